@@ -1,0 +1,37 @@
+<?xml version="1.0"?>
+<!DOCTYPE module PUBLIC "-//Checkstyle//DTD Checkstyle Configuration 1.3//EN"
+    "https://checkstyle.org/dtds/configuration_1_3.dtd">
+<!-- Layout belongs to Spotless. These rules are about size, names and documentation. -->
+<module name="Checker">
+  <module name="FileLength"><property name="max" value="500"/></module>
+  <module name="JavadocPackage"/>
+  <module name="SuppressionSingleFilter">
+    <property name="checks" value="MissingJavadocMethod"/>
+    <property name="files" value="src/(test|tools|bench)/"/>
+  </module>
+  <module name="SuppressionSingleFilter">
+    <property name="checks" value="JavadocPackage|MissingJavadocType"/>
+    <property name="files" value="src/test/"/>
+  </module>
+  <module name="TreeWalker">
+    <module name="AvoidStarImport"/>
+    <module name="UnusedImports"/>
+    <module name="UnusedLocalVariable"/>
+    <module name="EmptyCatchBlock"/>
+    <module name="EqualsHashCode"/>
+    <module name="FallThrough"/>
+    <module name="OneTopLevelClass"/>
+    <module name="ModifierOrder"/>
+    <module name="SimplifyBooleanExpression"/>
+    <module name="StringLiteralEquality"/>
+    <module name="UpperEll"/>
+    <module name="NeedBraces"><property name="allowSingleLineStatement" value="true"/></module>
+    <module name="MethodLength"><property name="max" value="70"/></module>
+    <module name="TypeName"/>
+    <module name="MethodName"/>
+    <module name="MemberName"/>
+    <module name="ConstantName"/>
+    <module name="MissingJavadocType"><property name="scope" value="protected"/></module>
+    <module name="MissingJavadocMethod"><property name="scope" value="protected"/></module>
+  </module>
+</module>
