@@ -1,0 +1,131 @@
+package dev.spindle.net;
+
+import dev.spindle.loop.Loop;
+import dev.spindle.loop.Timer;
+import dev.spindle.loop.Watch;
+import dev.spindle.sys.Descriptors;
+import dev.spindle.sys.Epoll;
+import dev.spindle.sys.Sockets;
+import dev.spindle.sys.SysException;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Takes connections from a listening socket on one loop, and rides out shortages. */
+final class Acceptor implements Watch.Callback {
+  private static final int PER_TURN = 64;
+
+  /** The usual net.core.somaxconn. */
+  private static final int BACKLOG = 4096;
+
+  private static final Duration RETRY = Duration.ofMillis(50);
+  private static final long REPORT_INTERVAL_NANOS = 10_000_000_000L;
+
+  private final Loop loop;
+  private final BoundSocket socket;
+  private final Consumer<Sockets.Accepted> sink;
+  private @Nullable Watch watch;
+  private @Nullable Timer retry;
+  private long nextReport;
+  private int crowdedFrom;
+  private boolean stopped;
+
+  Acceptor(Loop loop, BoundSocket socket, Consumer<Sockets.Accepted> sink) throws SysException {
+    this.loop = loop;
+    this.socket = socket;
+    this.sink = sink;
+    crowdedFrom = Descriptors.limit() / 2;
+  }
+
+  void start() {
+    if (stopped) return;
+    try {
+      // Of the processes that share a listener, this wakes one and not all.
+      watch = loop.watch(socket.descriptor(), Epoll.IN | Epoll.EXCLUSIVE, this);
+    } catch (SysException e) {
+      rest(e);
+    }
+  }
+
+  @Override
+  public void ready(int events) {
+    accept(PER_TURN);
+  }
+
+  /** Takes those that are waiting, whom closing the socket would reset. */
+  void acceptBacklog() {
+    accept(BACKLOG);
+  }
+
+  private void accept(int budget) {
+    for (int i = 0; i < budget && !stopped; i++) {
+      try {
+        Sockets.Accepted accepted = Sockets.accept(socket.descriptor(), Sockets.NONBLOCK);
+        if (accepted == null) return;
+        if (accepted.fd() >= crowdedFrom) prepareForShortage();
+        sink.accept(accepted);
+      } catch (SysException e) {
+        if (concernsOneConnection(e)) continue;
+        rest(e);
+        return;
+      } catch (RuntimeException | Error e) {
+        // Were this to reach the loop, it would close the watch, and the server would go deaf.
+        rest(e);
+        return;
+      }
+    }
+  }
+
+  /** The kernel hands out the lowest free number, so a high one means that the table is filling. */
+  private void prepareForShortage() {
+    crowdedFrom = Integer.MAX_VALUE;
+    loop.prepareToReport();
+  }
+
+  private static boolean concernsOneConnection(SysException e) {
+    return switch (e.errno()) {
+      case ECONNABORTED,
+          EPERM,
+          ENETDOWN,
+          EPROTO,
+          ENOPROTOOPT,
+          EHOSTDOWN,
+          ENONET,
+          EHOSTUNREACH,
+          EOPNOTSUPP,
+          ENETUNREACH ->
+          true;
+      default -> false;
+    };
+  }
+
+  /** A shortage leaves the connection in the queue, so the socket would be ready for ever. */
+  private void rest(Throwable cause) {
+    unwatch();
+    retry = loop.after(RETRY, this::start);
+    if (cause instanceof SysException failed) {
+      report(failed.during("accept on " + socket.address()).getMessage() + "; trying again", null);
+    } else {
+      report("accepting on " + socket.address() + " failed; trying again", cause);
+    }
+  }
+
+  /** Reports now and then, since the same trouble may come with every client. */
+  void report(String problem, @Nullable Throwable cause) {
+    long now = loop.now();
+    if (now < nextReport) return;
+    nextReport = now + REPORT_INTERVAL_NANOS;
+    loop.report(problem, cause);
+  }
+
+  void stop() {
+    stopped = true;
+    unwatch();
+  }
+
+  private void unwatch() {
+    if (watch != null) watch.close();
+    watch = null;
+    if (retry != null) retry.cancel();
+  }
+}

@@ -1,0 +1,168 @@
+package dev.spindle.net;
+
+import dev.spindle.buffer.pool.Output;
+import dev.spindle.buffer.pool.Pool;
+import dev.spindle.loop.Loop;
+import dev.spindle.sys.Memory;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the connections of one loop share: the read buffer, the pool and its limit, and the queue of
+ * those that need settling. The loop's thread only; the loop closes it, and it closes them.
+ */
+final class Hub implements AutoCloseable {
+  /** One read of this size is a connection's budget for a turn. */
+  static final int READ_BYTES = 128 * 1024;
+
+  private static final Duration TRIM_INTERVAL = Duration.ofSeconds(1);
+  private static final String LOOP_CLOSED = "its loop closed";
+  private static final int SPARE_OUTPUTS = 1024;
+  private static final Function<Loop, Hub> FACTORY = Hub::new;
+
+  final Loop loop;
+  final Pool pool = new Pool(this::trimLater);
+  final Memory readBuffer = Memory.allocate(READ_BYTES);
+  final Sender sender = new Sender();
+  final List<Listener> listeners = new ArrayList<>();
+  long memoryLimit = Math.min(512 << 20, Runtime.getRuntime().maxMemory());
+
+  /** The connection whose input is being handled. */
+  @Nullable Connection cause;
+
+  private final ArrayList<Connection> connections = new ArrayList<>();
+  private final ArrayDeque<Connection> unsettled = new ArrayDeque<>();
+  private final ArrayDeque<Output> spareOutputs = new ArrayDeque<>();
+  private final Runnable settleAll = this::settleAll;
+  private boolean deferred;
+  private boolean closing;
+  private boolean closed;
+
+  private Hub(Loop loop) {
+    this.loop = loop;
+  }
+
+  static Hub of(Loop loop) {
+    loop.checkOpen();
+    return existing(loop);
+  }
+
+  /** Returns the hub of a loop that has one, even while the loop closes. */
+  static Hub existing(Loop loop) {
+    return loop.local(Hub.class, FACTORY);
+  }
+
+  /** A callback can be parked while a fiber runs, and is not the cause of what the fiber writes. */
+  @Nullable Connection cause() {
+    return cause != null && cause.inbound.inbox.isLentHere() ? cause : null;
+  }
+
+  boolean isClosing() {
+    return closing;
+  }
+
+  List<Connection> connections() {
+    return List.copyOf(connections);
+  }
+
+  void add(Connection connection) {
+    connection.lifecycle.index = connections.size();
+    connections.add(connection);
+  }
+
+  void remove(Connection connection) {
+    Connection last = connections.remove(connections.size() - 1);
+    if (last == connection) return;
+    last.lifecycle.index = connection.lifecycle.index;
+    connections.set(last.lifecycle.index, last);
+  }
+
+  void schedule(Connection connection) {
+    if (closed) return;
+    unsettled.add(connection);
+    if (!deferred) loop.defer(settleAll);
+    deferred = true;
+  }
+
+  private void settleAll() {
+    try {
+      for (int left = unsettled.size(); left > 0; left--) {
+        unsettled.remove().lifecycle.settleIfScheduled();
+      }
+    } finally {
+      deferred = !unsettled.isEmpty();
+      if (deferred) loop.defer(settleAll);
+    }
+  }
+
+  Output takeOutput() {
+    Output spare = spareOutputs.pollLast();
+    return spare == null ? new Output(pool) : spare;
+  }
+
+  void giveOutput(Output empty) {
+    if (spareOutputs.size() < SPARE_OUTPUTS) spareOutputs.addLast(empty);
+  }
+
+  private void trimLater() {
+    loop.after(
+        TRIM_INTERVAL,
+        () -> {
+          if (pool.trim()) trimLater();
+        });
+  }
+
+  void enforceMemoryLimit() {
+    if (pool.usedBytes() > memoryLimit) evict();
+  }
+
+  /** Closes enough of the worst to get well under the limit, so that the sorting is seldom done. */
+  private void evict() {
+    record Suspect(Connection connection, long bytes, double blame) {}
+    // Output that is only waiting for the end of the turn is nobody's fault.
+    for (Connection connection : connections()) connection.outbound.flush();
+    List<Suspect> suspects = new ArrayList<>();
+    for (Connection connection : connections) {
+      long bytes = connection.outbound.queued() + connection.inbound.inbox.capacity();
+      // A large download that is moving is less to blame than a small one that is not.
+      double blame = (double) bytes * (1_000_000 + connection.lifecycle.stalledNanos());
+      if (bytes > 0) suspects.add(new Suspect(connection, bytes, blame));
+    }
+    suspects.sort(Comparator.comparingDouble(Suspect::blame).reversed());
+    long excess = pool.usedBytes() - (memoryLimit - memoryLimit / 8);
+    for (Suspect suspect : suspects) {
+      if (excess <= 0) return;
+      long before = pool.usedBytes();
+      suspect.connection.lifecycle.abort(
+          CloseReason.MEMORY_LIMIT,
+          "it held "
+              + suspect.bytes
+              + " bytes when its loop passed the limit of "
+              + memoryLimit
+              + "; see Net.limitMemory");
+      // Input that is on loan is freed only when its callback returns.
+      excess -= Math.max(before - pool.usedBytes(), suspect.bytes);
+    }
+  }
+
+  @Override
+  public void close() {
+    closing = true;
+    for (Listener listener : List.copyOf(listeners)) listener.close();
+    // Layers go first, so that they can still flush into the sockets under them.
+    for (Connection connection : connections()) {
+      if (!(connection.transport instanceof SocketTransport))
+        connection.lifecycle.cutShort(LOOP_CLOSED);
+    }
+    for (Connection connection : connections()) connection.lifecycle.cutShort(LOOP_CLOSED);
+    while (!unsettled.isEmpty()) unsettled.remove().lifecycle.settleIfScheduled();
+    closed = true;
+    pool.clear();
+    readBuffer.discard();
+  }
+}

@@ -1,0 +1,184 @@
+package dev.spindle.net;
+
+import dev.spindle.buffer.pool.Inbox;
+import dev.spindle.sys.Memory;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A connection's input: lends it to the handler, keeps what is left, and holds it back. */
+final class Inbound {
+  private final Connection connection;
+  final Inbox inbox = new Inbox();
+
+  /** How many full outputs and awaited replies hold input back. The user's pause is apart. */
+  private int suspensions;
+
+  private boolean paused;
+
+  /** Whether the handler may make progress on what is held. */
+  private boolean fresh;
+
+  private boolean ended;
+  private boolean endTold;
+  private boolean answered;
+  private boolean unanswered;
+
+  Inbound(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** Returns whether the transport should read. A closing connection reads in order to discard. */
+  boolean wantsBytes() {
+    return !ended && (isFlowing() || connection.lifecycle.isClosing());
+  }
+
+  private boolean isFlowing() {
+    return suspensions == 0 && !paused && connection.lifecycle.isReadyForInput();
+  }
+
+  boolean isSuspended() {
+    return suspensions > 0;
+  }
+
+  boolean isDue() {
+    return isFlowing() && ((fresh && inbox.held() > 0) || (ended && !endTold));
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  /** Returns whether input has ended, with nothing more to tell the handler. */
+  boolean isOver() {
+    Lifecycle lifecycle = connection.lifecycle;
+    boolean brokenAndEmpty = connection.outbound.isDropped() && inbox.held() == 0;
+    return ended && (endTold || lifecycle.isClosing() || brokenAndEmpty);
+  }
+
+  boolean mayBeUnanswered() {
+    return unanswered;
+  }
+
+  void markAnswered() {
+    answered = true;
+  }
+
+  void setPaused(boolean on) {
+    if (paused == on) return;
+    paused = on;
+    if (on) return;
+    offerAgain();
+    connection.lifecycle.schedule();
+  }
+
+  void offerAgain() {
+    fresh = true;
+  }
+
+  void suspend() {
+    suspensions++;
+  }
+
+  void unsuspend() {
+    if (--suspensions > 0 || connection.lifecycle.isClosing()) return;
+    connection.lifecycle.inputMoved();
+    connection.lifecycle.schedule();
+  }
+
+  /** Takes bytes in the loop's read buffer, and handles them there. */
+  void receive(Memory shared, int length) {
+    if (connection.lifecycle.isClosing()) return;
+    inbox.offer(connection.hub.pool, shared, 0, length);
+    arrived();
+    connection.lifecycle.settle();
+  }
+
+  /** Takes a copy of some bytes, to handle when the connection next settles. */
+  void receive(ByteBuffer bytes) {
+    if (bytes.hasRemaining() && !connection.lifecycle.isClosing()) {
+      inbox.append(connection.hub.pool, bytes, bytes.position(), bytes.remaining());
+      arrived();
+      connection.lifecycle.schedule();
+    }
+    bytes.position(bytes.limit());
+  }
+
+  private void arrived() {
+    fresh = true;
+    connection.lifecycle.inputMoved();
+  }
+
+  void end() {
+    ended = true;
+    connection.lifecycle.schedule();
+  }
+
+  /** Offers what is due, with this connection as the cause of whatever the handler writes. */
+  void deliver() {
+    if (isDue()) {
+      Connection outer = beginCause();
+      try {
+        offerBytes();
+        if (isDue()) {
+          endTold = true;
+          connection.lifecycle.tellEnd(inbox);
+          inbox.skip(inbox.size());
+        }
+      } catch (Throwable t) {
+        connection.lifecycle.fail(t);
+      } finally {
+        endCause(outer);
+      }
+    }
+    keepLeftover();
+  }
+
+  private void offerBytes() throws Exception {
+    Lifecycle lifecycle = connection.lifecycle;
+    for (int before; fresh && (before = inbox.held()) > 0 && isFlowing(); ) {
+      fresh = false;
+      answered = false;
+      Objects.requireNonNull(lifecycle.handler).onData(connection, inbox);
+      boolean took = inbox.held() < before;
+      unanswered |= took && !answered;
+      fresh |= took || !isFlowing();
+    }
+  }
+
+  private void keepLeftover() {
+    if (connection.lifecycle.isClosing()) {
+      drop();
+      return;
+    }
+    int limit = connection.options.maxInputBytes;
+    // Bytes that wait for a paused handler are not an oversized message, and stop the reading.
+    if (inbox.held() > limit && !fresh) {
+      drop();
+      String detail = "more than " + limit + " bytes were left unread; see Options.maxInputBytes";
+      connection.lifecycle.fail(
+          new ConnectionException(CloseReason.INPUT_LIMIT, connection, detail, null));
+      return;
+    }
+    inbox.keep(connection.hub.pool);
+    if (inbox.held() > 0) connection.hub.enforceMemoryLimit();
+  }
+
+  /** Returns the cause that this one replaces. */
+  @Nullable Connection beginCause() {
+    Connection outer = connection.hub.cause;
+    connection.hub.cause = connection;
+    inbox.lend();
+    return outer;
+  }
+
+  void endCause(@Nullable Connection outer) {
+    inbox.recall();
+    connection.hub.cause = outer;
+  }
+
+  /** Frees what is held. A handler that closes may go on reading until it returns. */
+  void drop() {
+    if (!inbox.isLent()) inbox.clear(connection.hub.pool);
+  }
+}

@@ -1,0 +1,109 @@
+package dev.spindle.sys;
+
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
+import java.util.Objects;
+
+/**
+ * Native memory that system calls read and write in place. Every use is checked against its bounds.
+ *
+ * <p>Any thread may use it, one at a time. Nobody closes it: it is unmapped once neither it nor a
+ * buffer over it is reachable, so it can never be used after it is freed. {@link #discard} gives
+ * its pages back sooner.
+ */
+public final class Memory {
+  static {
+    Shim.bind(Memory.class, "memory");
+  }
+
+  private static final Cleaner CLEANER = Cleaner.create();
+
+  private final ByteBuffer buffer;
+  private final long start;
+  private final int size;
+  private final boolean mapped;
+
+  private Memory(ByteBuffer buffer, long start, boolean mapped) {
+    this.buffer = buffer;
+    this.start = start;
+    this.size = buffer.capacity();
+    this.mapped = mapped;
+  }
+
+  /**
+   * Maps zeroed memory that starts on a page boundary, where the kernel copies fastest. A page
+   * takes up room only once it is touched.
+   *
+   * @throws OutOfMemoryError if the kernel refuses
+   */
+  public static Memory allocate(int bytes) {
+    if (bytes <= 0) throw new IllegalArgumentException("cannot allocate " + bytes + " bytes");
+    long start = mmap0(bytes);
+    if (start < 0) {
+      throw new OutOfMemoryError(
+          new SysException("map " + bytes + " bytes", "mmap", (int) -start).getMessage());
+    }
+    ByteBuffer buffer = wrap0(start, bytes);
+    CLEANER.register(buffer, new Unmap(start, bytes));
+    return new Memory(buffer, start, true);
+  }
+
+  /** Stands for the whole capacity of a direct buffer, which it keeps alive. */
+  public static Memory of(ByteBuffer direct) {
+    if (!direct.isDirect()) {
+      throw new IllegalArgumentException(
+          "a system call needs a direct buffer; use Memory.allocate or ByteBuffer.allocateDirect");
+    }
+    return new Memory(direct.duplicate().clear(), address0(direct), false);
+  }
+
+  /** Returns the size in bytes. */
+  public int size() {
+    return size;
+  }
+
+  /** Returns the contents: the same buffer each time. System calls ignore its position. */
+  public ByteBuffer buffer() {
+    return buffer;
+  }
+
+  /** Gives the pages of allocated memory back to the kernel. They read as zeros afterwards. */
+  public void discard() {
+    if (!mapped) return;
+    discard0(start, size);
+    Reference.reachabilityFence(this);
+  }
+
+  /** Returns the address of a range to read. The caller keeps this reachable while it is in use. */
+  long source(int offset, int length) {
+    Objects.checkFromIndexSize(offset, length, size);
+    // A buffer over a closed MemorySegment still has an address, but it throws here.
+    if (!mapped && length > 0) buffer.get(offset);
+    return start + offset;
+  }
+
+  /** Returns the address of a range to write. */
+  long target(int offset, int length) {
+    if (!mapped && buffer.isReadOnly()) throw new ReadOnlyBufferException();
+    return source(offset, length);
+  }
+
+  private record Unmap(long start, int bytes) implements Runnable {
+    @Override
+    public void run() {
+      munmap0(start, bytes);
+    }
+  }
+
+  private static native long mmap0(int length);
+
+  private static native long munmap0(long start, int length);
+
+  private static native long discard0(long start, int length);
+
+  private static native ByteBuffer wrap0(long start, int length);
+
+  private static native long address0(ByteBuffer buffer);
+}

@@ -1,0 +1,139 @@
+package dev.spindle.sys;
+
+import static dev.spindle.sys.Results.INTERRUPTED;
+import static dev.spindle.sys.Results.check;
+import static dev.spindle.sys.Results.count;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.ref.Reference;
+import java.nio.file.Path;
+import java.time.Instant;
+
+/**
+ * A regular file, open for reading at any position. Opening it can wait for the disk, so do that
+ * off the loop. Any thread may use it, one at a time. Whoever holds it last closes it.
+ */
+public final class OpenFile implements AutoCloseable {
+  static {
+    Shim.bind(OpenFile.class, "file");
+  }
+
+  // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+  private static final int FLAGS =
+      Shim.constant("O_RDONLY")
+          | Shim.constant("O_NOCTTY")
+          | Descriptors.NONBLOCK
+          | Descriptors.CLOEXEC;
+
+  private static final int KIND = Shim.constant("S_IFMT");
+  private static final int REGULAR = Shim.constant("S_IFREG");
+  private static final int DIRECTORY = Shim.constant("S_IFDIR");
+
+  private final String name;
+  private final long size;
+  private final Instant modified;
+  private int fd;
+
+  private OpenFile(String name, int fd, long size, Instant modified) {
+    this.name = name;
+    this.fd = fd;
+    this.size = size;
+    this.modified = modified;
+  }
+
+  /**
+   * Opens a file.
+   *
+   * @throws SysException with EISDIR for a directory, and EINVAL for any other special file
+   */
+  public static OpenFile open(Path path) throws SysException {
+    return open(path.toString());
+  }
+
+  /** Opens a file whose name is UTF-8 on disk, whatever the locale lets a {@link Path} hold. */
+  public static OpenFile open(String path) throws SysException {
+    String name = AddressText.printable(path);
+    int fd = openAny(path);
+    long[] status = new long[4];
+    long result = fstat0(fd, status);
+    if (result == 0 && (status[0] & KIND) != REGULAR) {
+      result = -((status[0] & KIND) == DIRECTORY ? Errno.EISDIR : Errno.EINVAL).number();
+    }
+    if (result < 0) Descriptors.close(fd);
+    check(result, "fstat", "open as a regular file", name);
+    return new OpenFile(name, fd, status[1], Instant.ofEpochSecond(status[2], status[3]));
+  }
+
+  static int openAny(String path) throws SysException {
+    long result;
+    do {
+      result = open0(terminated(path), FLAGS);
+    } while (result == INTERRUPTED);
+    return (int) (result < 0 ? check(result, "open", "open", AddressText.printable(path)) : result);
+  }
+
+  /** Returns a path as C takes it. */
+  static byte[] terminated(String path) {
+    if (path.indexOf(0) >= 0) throw new IllegalArgumentException("a path cannot hold a zero byte");
+    return (path + '\0').getBytes(UTF_8);
+  }
+
+  /** Returns the size in bytes at the time of opening. */
+  public long size() {
+    return size;
+  }
+
+  /** Returns when the file had last been changed, at the time of opening. */
+  public Instant modified() {
+    return modified;
+  }
+
+  /** Returns the descriptor, which stays this object's to close. */
+  public int descriptor() {
+    if (fd < 0) throw new IllegalStateException(name + " is closed");
+    return fd;
+  }
+
+  /** Reads from a position with pread. Returns the count, or 0 past the end. */
+  public int read(long position, Memory into, int offset, int length) throws SysException {
+    long result;
+    do {
+      result = pread0(descriptor(), into.target(offset, length), length, position);
+    } while (result == INTERRUPTED);
+    Reference.reachabilityFence(into);
+    return (int) check(result, "pread", "read", name);
+  }
+
+  /**
+   * Sends from a position with sendfile. Returns the count, which may be short, 0 past the end, or
+   * {@link Descriptors#AGAIN}.
+   */
+  public int sendTo(int socket, long position, int length) throws SysException {
+    long result;
+    do {
+      result = sendfile0(socket, descriptor(), position, length);
+    } while (result == INTERRUPTED);
+    return count(result, "sendfile", "send a file to", socket);
+  }
+
+  /** Closes the file. Closing it again does nothing. */
+  @Override
+  public void close() {
+    int open = fd;
+    fd = -1;
+    if (open >= 0) Descriptors.close(open);
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+
+  private static native long open0(byte[] path, int flags);
+
+  private static native long fstat0(int fd, long[] status);
+
+  private static native long pread0(int fd, long buffer, int length, long position);
+
+  private static native long sendfile0(int to, int fd, long position, int length);
+}

@@ -1,0 +1,9 @@
+/** An epoll event loop for Linux, with sockets, timers and protocols on top. */
+module dev.spindle {
+  requires static org.jspecify;
+
+  exports dev.spindle.sys;
+  exports dev.spindle.loop;
+  exports dev.spindle.buffer;
+  exports dev.spindle.net;
+}
