@@ -1,0 +1,6 @@
+package dev.spindle.tools;
+
+import picocli.CommandLine.Command;
+
+@Command(name = "chat", hidden = true)
+final class ChatCommand {}
