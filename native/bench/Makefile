@@ -1,0 +1,13 @@
+# Run by `mvn -Pbench compile`, which passes CFLAGS.
+
+BIN = ../../target/bench-bin
+
+all: $(BIN)/floor $(BIN)/load
+
+$(BIN)/floor: floor.c
+$(BIN)/load: load.c link.c exchange.c echo.c http.c udp.c broadcast.c
+$(BIN)/load: LDLIBS = -lssl -lcrypto
+
+$(BIN)/floor $(BIN)/load: common.c $(wildcard *.h)
+	mkdir -p $(BIN)
+	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) $(LDLIBS)

@@ -1,0 +1,25 @@
+// What the floor server and the load generator share. Any failure here ends the program.
+#ifndef BENCH_COMMON_H
+#define BENCH_COMMON_H
+
+#include <err.h>
+#include <netinet/in.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MAX_EVENTS = 1024 };
+
+// Returns the result of a system call, unless it is a failure.
+int check(int result, const char *call);
+
+// Returns zeroed, page-aligned memory: the kernel copies at half speed to an unaligned buffer.
+void *allocate_pages(size_t size);
+
+struct sockaddr_in loopback(int port);
+void set_option(int fd, int level, int name, int value);
+void watch(int epoll, int operation, int fd, uint32_t events, void *owner);
+
+// Lets the process hold as many descriptors as the hard limit allows.
+void raise_descriptor_limit(void);
+
+#endif

@@ -1,0 +1,40 @@
+// What the load generator gives to its modes, and what it asks of them.
+#ifndef BENCH_LOAD_H
+#define BENCH_LOAD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct options {
+  int port;
+  int connections;
+  size_t size;          // Bytes in a message.
+  size_t depth;         // Messages in a burst or a pipeline.
+  bool tls;             // Speak TLS 1.3, and never resume a session.
+  bool reconnect;       // Use each connection for one exchange only.
+  bool sleep;           // Sleep when idle, for a core that is shared with another program.
+  const char *request;  // A file that holds one whole HTTP request.
+  const char *expect;   // A file that holds the body of its response.
+};
+
+extern struct options options;
+
+struct mode {
+  const char *name;
+  void (*open)(void);
+  // Starts operations until the deadline, waits for those under way, and returns how many ended.
+  size_t (*run)(int64_t deadline_ns);
+};
+
+extern const struct mode echo_mode, http_mode, udp_mode, broadcast_mode;
+
+int64_t now_ns(void);
+
+// Returns page-aligned letters in no repeating order, the same on every run.
+char *make_payload(size_t size);
+
+// Ends the program unless the two are equal.
+void verify(const char *received, const char *expected, size_t size);
+
+#endif
