@@ -1,0 +1,22 @@
+package dev.spindle.bench;
+
+/** What can be measured of a server. Tables have their columns in this order. */
+enum Metric {
+  RATE("ops/s", true),
+  PER_CPU("ops/CPU s", true),
+  BUSY("% of a core", false),
+  CPU("CPU us/op", false),
+  USER_CPU("user us/op", false),
+  ALLOCATED("B allocated/op", false),
+  HEAP("heap B/connection", false),
+  RESIDENT("resident B/connection", false),
+  FIRST_ECHO("ms to first echo", false);
+
+  final String label;
+  final boolean moreIsBetter;
+
+  Metric(String label, boolean moreIsBetter) {
+    this.label = label;
+    this.moreIsBetter = moreIsBetter;
+  }
+}
