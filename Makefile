@@ -25,7 +25,7 @@ bench: prerequisites
 lint: prerequisites clean
 	clang-format --dry-run -Werror $(C_FILES)
 	clang-tidy --quiet $(filter %.c,$(C_FILES)) -- -D_GNU_SOURCE "-I$(JDK)/include" "-I$(JDK)/include/linux"
-	$(MVN) -q -Plint,bench spotless:check checkstyle:check compile
+	$(MVN) -Plint,bench spotless:check checkstyle:check compile
 
 format:
 	clang-format -i $(C_FILES)

@@ -13,6 +13,10 @@
     <property name="checks" value="JavadocPackage|MissingJavadocType"/>
     <property name="files" value="src/test/"/>
   </module>
+  <module name="RegexpMultiline">
+    <property name="format" value="^ *(else )?(if|for|while) \(.*\)\n +[a-zA-Z]"/>
+    <property name="message" value="A body on its own line needs braces."/>
+  </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="UnusedImports"/>
@@ -25,7 +29,6 @@
     <module name="SimplifyBooleanExpression"/>
     <module name="StringLiteralEquality"/>
     <module name="UpperEll"/>
-    <module name="NeedBraces"><property name="allowSingleLineStatement" value="true"/></module>
     <module name="MethodLength"><property name="max" value="70"/></module>
     <module name="TypeName"/>
     <module name="MethodName"/>

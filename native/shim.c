@@ -6,9 +6,9 @@
 // Shim.VERSION must be the same. Raise both when a signature or a table changes in a release.
 enum { VERSION = 1 };
 
-static const struct area *const areas[] = {&descriptor_area, &epoll_area,       &errno_area,
-                                           &file_area,       &memory_area,      &message_area,
-                                           &socket_area,     &socket_file_area, NULL};
+static const struct area *const areas[] = {
+    &datagram_area, &descriptor_area, &epoll_area,  &errno_area,       &file_area, &memory_area,
+    &message_area,  &signal_area,     &socket_area, &socket_file_area, NULL};
 
 enum { NAME_BYTES = 64 };
 

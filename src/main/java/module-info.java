@@ -6,4 +6,5 @@ module dev.spindle {
   exports dev.spindle.loop;
   exports dev.spindle.buffer;
   exports dev.spindle.net;
+  exports dev.spindle.codec;
 }

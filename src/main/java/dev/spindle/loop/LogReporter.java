@@ -36,9 +36,10 @@ final class LogReporter implements Reporter {
 
   /** The JDK's logger opens its configuration, the time zones and locale data on first use. */
   static void preload() {
-    if (logger().isLoggable(Level.WARNING)) {
-      var unused = String.format("%1$tb %1$Tp", ZonedDateTime.now(ZoneId.systemDefault()));
-    }
+    logger()
+        .log(
+            Level.TRACE,
+            String.format("ready at %1$tb %1$Tp", ZonedDateTime.now(ZoneId.systemDefault())));
   }
 
   static void lastResort(String problem, @Nullable Throwable cause, Throwable reporterFailure) {

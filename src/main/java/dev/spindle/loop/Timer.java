@@ -56,7 +56,7 @@ public final class Timer {
   /** Returns a duration in nanoseconds: 0 if negative, and Long.MAX_VALUE past 292 years. */
   public static long nanos(Duration duration) {
     if (duration.isNegative()) return 0;
-    return duration.getSeconds() > MAX_SECONDS ? Long.MAX_VALUE : duration.toNanos();
+    return duration.toSeconds() > MAX_SECONDS ? Long.MAX_VALUE : duration.toNanos();
   }
 
   /** Adds a delay to a time, neither negative, and gives Long.MAX_VALUE in place of overflow. */

@@ -7,6 +7,7 @@ import dev.spindle.loop.Loop;
 import dev.spindle.loop.Workers;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.OpenFile;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -48,6 +49,26 @@ public final class Connection {
   public void handle(Handler handler) {
     checkThread();
     lifecycle.setHandler(Objects.requireNonNull(handler));
+  }
+
+  /**
+   * Takes from an input that is lent for one call.
+   *
+   * @param <T> the type of what it reads
+   */
+  @FunctionalInterface
+  public interface InputReader<T extends @Nullable Object> {
+    /** Reads, and returns a result. The input may be empty. */
+    T read(Input in) throws IOException;
+  }
+
+  /**
+   * Lends what the handler has left unread to a reader, at once, even while paused. This is for
+   * code that pulls its input, as a fiber does; it cannot be used inside the connection's onData.
+   */
+  public <T extends @Nullable Object> T readHeld(InputReader<T> reader) throws IOException {
+    checkThread();
+    return inbound.lendTo(reader);
   }
 
   /** Writes all of an input, and consumes it. */
@@ -98,6 +119,7 @@ public final class Connection {
   public boolean sendFile(OpenFile file, long position, long length) {
     checkThread();
     Objects.checkFromIndexSize(position, length, Long.MAX_VALUE);
+    if (!file.isOpen()) throw new IllegalArgumentException(file + " is closed");
     if (length > 0) return outbound.write(new FileSegment(file, position, length));
     file.close();
     return outbound.isOpen();

@@ -24,6 +24,12 @@ public final class ConnectionException extends IOException {
     this.reason = reason;
   }
 
+  /** Describes input that ended with part of a message unread. */
+  public static ConnectionException truncated(Connection connection, int unreadBytes) {
+    String detail = "the peer ended inside a message, with " + unreadBytes + " bytes of it unread";
+    return new ConnectionException(CloseReason.TRUNCATED, connection, detail, null);
+  }
+
   /** Returns the kind of failure. */
   public CloseReason reason() {
     return reason;

@@ -19,7 +19,6 @@ final class FileSegment extends Segment {
   private boolean mustCopy;
 
   FileSegment(OpenFile file, long position, long length) {
-    var unused = file.descriptor(); // A file that is closed throws here, at the caller.
     this.file = file;
     this.position = position;
     this.remaining = length;

@@ -31,8 +31,7 @@ public interface Handler {
     if (rest.isEmpty()) {
       connection.closeWhenAnswered();
     } else {
-      String detail = "the peer ended inside a message, after " + rest.size() + " bytes of it";
-      connection.fail(new ConnectionException(CloseReason.TRUNCATED, connection, detail, null));
+      connection.fail(ConnectionException.truncated(connection, rest.size()));
     }
   }
 

@@ -156,8 +156,9 @@ final class Hub implements AutoCloseable {
     for (Listener listener : List.copyOf(listeners)) listener.close();
     // Layers go first, so that they can still flush into the sockets under them.
     for (Connection connection : connections()) {
-      if (!(connection.transport instanceof SocketTransport))
+      if (!(connection.transport instanceof SocketTransport)) {
         connection.lifecycle.cutShort(LOOP_CLOSED);
+      }
     }
     for (Connection connection : connections()) connection.lifecycle.cutShort(LOOP_CLOSED);
     while (!unsettled.isEmpty()) unsettled.remove().lifecycle.settleIfScheduled();

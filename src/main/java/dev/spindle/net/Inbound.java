@@ -2,6 +2,7 @@ package dev.spindle.net;
 
 import dev.spindle.buffer.pool.Inbox;
 import dev.spindle.sys.Memory;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +58,7 @@ final class Inbound {
   }
 
   boolean mayBeUnanswered() {
-    return unanswered;
+    return unanswered || (endTold && !answered);
   }
 
   void markAnswered() {
@@ -122,6 +123,7 @@ final class Inbound {
         offerBytes();
         if (isDue()) {
           endTold = true;
+          answered = inbox.held() == 0;
           connection.lifecycle.tellEnd(inbox);
           inbox.skip(inbox.size());
         }
@@ -162,6 +164,20 @@ final class Inbound {
     }
     inbox.keep(connection.hub.pool);
     if (inbox.held() > 0) connection.hub.enforceMemoryLimit();
+  }
+
+  /** Lends what is held to a reader other than the handler. */
+  <T extends @Nullable Object> T lendTo(Connection.InputReader<T> reader) throws IOException {
+    if (inbox.isLent()) throw new IllegalStateException("the input is already lent to a callback");
+    inbox.lend();
+    try {
+      return reader.read(inbox);
+    } finally {
+      inbox.recall();
+      if (connection.lifecycle.isClosing()) drop();
+      else inbox.keep(connection.hub.pool);
+      if (ended) connection.lifecycle.schedule();
+    }
   }
 
   /** Returns the cause that this one replaces. */

@@ -157,8 +157,9 @@ final class Lifecycle {
 
   /** With nothing owed, the peer sees an ordinary end, as it does from other servers. */
   void idleExpired(boolean outputLost, String detail) {
-    if (failure == null)
+    if (failure == null) {
       failure = new ConnectionException(CloseReason.IDLE, connection, detail, null);
+    }
     finish(outputLost);
   }
 
@@ -199,8 +200,9 @@ final class Lifecycle {
       if (!closed && established) runCallbacks();
       if (!closed) connection.outbound.flush();
       if (!closed && (endWanted || failure != null)) advanceClose();
-      if (!closed && established && connection.inbound.wantsBytes())
+      if (!closed && established && connection.inbound.wantsBytes()) {
         connection.transport.resumeInput();
+      }
     } catch (Throwable t) {
       crash(t);
     }

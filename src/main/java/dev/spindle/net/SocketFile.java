@@ -55,8 +55,9 @@ final class SocketFile {
   /** Removes the file, unless it is no longer the one that was bound. */
   void remove() {
     try {
-      if (identity != null && identity.equals(SocketFiles.identify(address)))
+      if (identity != null && identity.equals(SocketFiles.identify(address))) {
         SocketFiles.unlink(address);
+      }
     } catch (SysException expected) {
       // A file that stays is stale, and the next server replaces it.
     }

@@ -29,7 +29,8 @@ final class AddressText {
   static Address host(String host, int port) {
     if (host.startsWith("[") || host.contains(":")) return ipv6(host, port);
     boolean numeric = true;
-    for (char c : host.toCharArray()) {
+    for (int i = 0; i < host.length(); i++) {
+      char c = host.charAt(i);
       if (!Character.isLetterOrDigit(c) && c != '.' && c != '-' && c != '_') {
         throw malformed(host, "a host name has only letters, digits, '.', '-' and '_'");
       }
@@ -69,7 +70,8 @@ final class AddressText {
   /** Returns the value of decimal digits, held to a million, or -1 for any other text. */
   private static int number(String digits) {
     int value = digits.isEmpty() ? -1 : 0;
-    for (char c : digits.toCharArray()) {
+    for (int i = 0; i < digits.length(); i++) {
+      char c = digits.charAt(i);
       if (c < '0' || c > '9') return -1;
       value = Math.min(value * 10 + (c - '0'), 1_000_000);
     }
@@ -110,7 +112,8 @@ final class AddressText {
 
   static String printable(String text) {
     StringBuilder safe = new StringBuilder();
-    for (char c : text.toCharArray()) {
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
       if (Character.isISOControl(c)) safe.append(String.format("\\x%02x", (int) c));
       else safe.append(c);
     }

@@ -88,6 +88,11 @@ public final class OpenFile implements AutoCloseable {
     return modified;
   }
 
+  /** Returns whether it has not been closed. */
+  public boolean isOpen() {
+    return fd >= 0;
+  }
+
   /** Returns the descriptor, which stays this object's to close. */
   public int descriptor() {
     if (fd < 0) throw new IllegalStateException(name + " is closed");

@@ -20,7 +20,9 @@ final class Shim {
   private static final String LOADING_PROPERTY = "spindle.loading";
 
   // Kept, because a class whose initializer throws tells later callers nothing of the cause.
-  private static final @Nullable Throwable FAILURE = load();
+  private static final @Nullable Failure FAILURE = load();
+
+  private record Failure(String why, @Nullable Throwable cause) {}
 
   private Shim() {}
 
@@ -40,12 +42,12 @@ final class Shim {
 
   private static void check() {
     if (FAILURE == null) return;
-    Error error = new UnsatisfiedLinkError(FAILURE.getMessage());
-    error.initCause(FAILURE.getCause());
+    Error error = new UnsatisfiedLinkError("cannot load Spindle's native library: " + FAILURE.why);
+    error.initCause(FAILURE.cause);
     throw error;
   }
 
-  private static @Nullable Throwable load() {
+  private static @Nullable Failure load() {
     String library = System.getProperty(LIBRARY_PROPERTY);
     String directory = System.getProperty(DIRECTORY_PROPERTY, System.getProperty("java.io.tmpdir"));
     String platform = System.getProperty("os.name") + " on " + System.getProperty("os.arch");
@@ -56,7 +58,7 @@ final class Shim {
       if (library != null) {
         link(new File(library).getAbsolutePath());
       } else if (packed == null || !platform.startsWith("Linux")) {
-        return failure(
+        return new Failure(
             "this jar has none for "
                 + platform
                 + "; Spindle needs Linux, and a jar"
@@ -67,16 +69,16 @@ final class Shim {
       }
       return version0() == VERSION
           ? null
-          : failure(library + " belongs to another version of Spindle", null);
+          : new Failure(library + " belongs to another version of Spindle", null);
     } catch (IllegalCallerException e) {
       Module module = Shim.class.getModule();
-      return failure(
+      return new Failure(
           "native access is denied; start java with --enable-native-access="
               + (module.isNamed() ? module.getName() : "ALL-UNNAMED"),
           e);
     } catch (IOException | UnsatisfiedLinkError e) {
-      if (library != null) return failure(e.getMessage() + "; check -D" + LIBRARY_PROPERTY, e);
-      return failure(
+      if (library != null) return new Failure(e.getMessage() + "; check -D" + LIBRARY_PROPERTY, e);
+      return new Failure(
           "the folder "
               + directory
               + " must exist, be writable and not be mounted noexec ("
@@ -89,10 +91,6 @@ final class Shim {
               + "=FILE",
           e);
     }
-  }
-
-  private static Throwable failure(String why, @Nullable Throwable cause) {
-    return new IOException("cannot load Spindle's native library: " + why, cause);
   }
 
   /** The JVM lets one class loader have a given file, so each gets a copy of its own. */
@@ -122,7 +120,7 @@ final class Shim {
         PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
   }
 
-  @SuppressWarnings("restricted")
+  @SuppressWarnings({"restricted", "LockOnNonEnclosingClassLiteral"})
   private static void link(String file) {
     // Every copy of this class in the JVM shares the property, so they need a lock that they share.
     synchronized (System.class) {

@@ -161,9 +161,9 @@ public final class Sockets {
 
   /** Makes the close of a TCP socket drop what is unsent and send a reset (SO_LINGER of zero). */
   public static void resetOnClose(int fd) throws SysException {
-    ByteBuffer linger = struct(new byte[Shim.constant("sizeof linger")]);
-    linger.putInt(Shim.constant("linger.l_onoff"), 1);
-    setRaw(fd, SOL_SOCKET, Shim.constant("SO_LINGER"), linger.array());
+    byte[] linger = new byte[Shim.constant("sizeof linger")];
+    struct(linger).putInt(Shim.constant("linger.l_onoff"), 1);
+    setRaw(fd, SOL_SOCKET, Shim.constant("SO_LINGER"), linger);
   }
 
   /** Returns the address that a socket is bound to. */
@@ -197,7 +197,8 @@ public final class Sockets {
 
   /** Sets a named option. */
   public static void set(int fd, SocketOption option, int value) throws SysException {
-    byte[] bytes = struct(new byte[Integer.BYTES]).putInt(value).array();
+    byte[] bytes = new byte[Integer.BYTES];
+    struct(bytes).putInt(value);
     long result = setsockopt0(fd, option.level, option.number, bytes);
     if (result < 0) check(result, "setsockopt", "set " + option + " to " + value + " on", fd);
   }

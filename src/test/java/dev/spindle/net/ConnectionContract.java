@@ -249,8 +249,9 @@ public abstract class ConnectionContract {
             new Recorder(),
             (c, in) -> {
               in.skip(1);
-              if (handled.incrementAndGet() == 1)
+              if (handled.incrementAndGet() == 1) {
                 targets.forEach(t -> t.client().write(new byte[FLOOD]));
+              }
             });
     source.client().write("12");
     until("the first is handled", () -> handled.get() == 1);

@@ -29,8 +29,9 @@ public class RawEpollServer {
         int fd = (int) events.token(i);
         if (fd == listener) {
           Sockets.Accepted client = Sockets.accept(listener, Sockets.NONBLOCK);
-          if (client != null)
+          if (client != null) {
             Epoll.add(epoll, client.fd(), Epoll.IN | Epoll.OUT | Epoll.ET, client.fd());
+          }
         } else if (!echo(fd)) {
           Epoll.remove(epoll, fd);
           Descriptors.close(fd);
