@@ -7,8 +7,8 @@
 enum { VERSION = 1 };
 
 static const struct area *const areas[] = {
-    &datagram_area, &descriptor_area, &epoll_area,  &errno_area,       &file_area, &memory_area,
-    &message_area,  &signal_area,     &socket_area, &socket_file_area, NULL};
+    &datagram_area, &descriptor_area, &epoll_area,  &errno_area,       &file_area,   &memory_area,
+    &message_area,  &signal_area,     &socket_area, &socket_file_area, &thread_area, NULL};
 
 enum { NAME_BYTES = 64 };
 

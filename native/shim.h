@@ -34,7 +34,7 @@ struct area {
 };
 
 extern const struct area datagram_area, descriptor_area, epoll_area, errno_area, file_area,
-    memory_area, message_area, signal_area, socket_area, socket_file_area;
+    memory_area, message_area, signal_area, socket_area, socket_file_area, thread_area;
 
 static inline jlong result(long value) { return value < 0 ? -errno : value; }
 
