@@ -1,5 +1,6 @@
 package dev.spindle.loop;
 
+import dev.spindle.loop.hook.Driver;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.SysException;
 import java.io.IOException;
@@ -21,12 +22,12 @@ import org.jspecify.annotations.Nullable;
  * An event loop over one epoll instance.
  *
  * <p>A loop, and everything on it, belongs to the thread that opened it, which also runs and closes
- * it. Only {@link #execute}, {@link #stop} and {@link #isCurrent} may be called from elsewhere.
- * Callbacks run only inside {@link #run}, {@link #step} and {@link #close}. One that throws is
- * {@linkplain #onError reported}, and the loop carries on.
+ * it, and to that thread's fibers. Only {@link #execute}, {@link #stop} and {@link #isCurrent} may
+ * be called from elsewhere. Callbacks run only inside {@link #run}, {@link #step} and {@link
+ * #close}. One that throws is {@linkplain #onError reported}, and the loop carries on.
  *
- * <p>Each turn waits, then handles ready descriptors, due timers, tasks and deferred work, in that
- * order. Each of the four has a budget, and what is over waits for the next turn.
+ * <p>Each turn waits, then handles ready descriptors, due timers, tasks, fibers and deferred work,
+ * in that order. Each of the five has a budget, and what is over waits for the next turn.
  */
 public final class Loop implements Executor, AutoCloseable {
   /** How many times in a turn deferred work may defer more. A layer such as TLS takes one each. */
@@ -41,6 +42,9 @@ public final class Loop implements Executor, AutoCloseable {
   private final List<AutoCloseable> locals = new ArrayList<>();
   private final Awaits awaits = new Awaits(this);
   final Timers timers = new Timers();
+
+  /** Null until the first fiber. Another thread may see it late, and is no fiber either way. */
+  private @Nullable Driver driver;
 
   private Reporter reporter = new LogReporter();
   private long spinNanos;
@@ -135,11 +139,16 @@ public final class Loop implements Executor, AutoCloseable {
   public void run() {
     enter();
     try {
-      while (!stopping) turn(Epoll.FOREVER);
+      while (!stopping && driver == null) turn(Epoll.FOREVER);
+      if (driver != null) driver.drive(this::turnUntilStopped);
     } finally {
       stopping = false;
       busy = false;
     }
+  }
+
+  private void turnUntilStopped() {
+    while (!stopping) turn(Epoll.FOREVER);
   }
 
   /** Takes one turn without waiting. */
@@ -151,7 +160,9 @@ public final class Loop implements Executor, AutoCloseable {
   public void step(Duration maxWait) {
     enter();
     try {
-      turn(Timer.nanos(maxWait));
+      long nanos = Timer.nanos(maxWait);
+      if (driver == null) turn(nanos);
+      else driver.drive(() -> turn(nanos));
     } finally {
       busy = false;
     }
@@ -181,7 +192,7 @@ public final class Loop implements Executor, AutoCloseable {
 
   /** Returns whether the calling thread may use this loop. */
   public boolean isCurrent() {
-    return Thread.currentThread() == thread;
+    return Thread.currentThread() == thread || (driver != null && driver.isCurrent());
   }
 
   /** Throws {@link IllegalStateException} unless the calling thread may use this loop. */
@@ -235,13 +246,21 @@ public final class Loop implements Executor, AutoCloseable {
     }
     checkOpen();
     T made = factory.apply(this);
-    locals.add(made);
+    if (made instanceof Driver fibers) {
+      driver = fibers;
+      fibers.attach(poller.waker::wake);
+      // First in, so last closed: fibers unwind once all that they wait for has ended.
+      locals.add(0, made);
+    } else {
+      locals.add(made);
+    }
     return made;
   }
 
   /**
-   * Runs the tasks already accepted, closes the connections and listeners with their callbacks, and
-   * drops the timers and watches. From a callback, call {@link #stop} instead.
+   * Runs the tasks already accepted, closes the connections and listeners with their callbacks,
+   * lets the fibers unwind, and drops the timers and watches. From a callback, call {@link #stop}
+   * instead.
    */
   @Override
   public void close() {
@@ -249,9 +268,24 @@ public final class Loop implements Executor, AutoCloseable {
     if (closing) return;
     enter();
     tasks.close();
+    // In two steps, because one of the last tasks may start the first fiber.
+    if (driver == null) finishTasks();
+    else driver.drive(this::finishTasks);
+    closing = true;
+    if (driver == null) closeParts();
+    else driver.drive(this::closeParts);
+    closed = true;
+    deferred.clear();
+    timers.clear();
+    poller.close();
+  }
+
+  private void finishTasks() {
     while (tasks.isPending()) tasks.run(this);
     runDeferred();
-    closing = true;
+  }
+
+  private void closeParts() {
     for (int i = locals.size() - 1; i >= 0; i--) {
       try {
         locals.get(i).close();
@@ -261,10 +295,6 @@ public final class Loop implements Executor, AutoCloseable {
     }
     awaits.cancelAll();
     runDeferred();
-    closed = true;
-    deferred.clear();
-    timers.clear();
-    poller.close();
   }
 
   boolean isClosed() {
@@ -322,7 +352,10 @@ public final class Loop implements Executor, AutoCloseable {
   }
 
   private boolean hasWork() {
-    return stopping || tasks.isPending() || !deferred.isEmpty();
+    return stopping
+        || tasks.isPending()
+        || !deferred.isEmpty()
+        || (driver != null && driver.hasWork());
   }
 
   private long timeout(long maxWaitNanos) {
@@ -331,7 +364,10 @@ public final class Loop implements Executor, AutoCloseable {
   }
 
   private void runDeferred() {
-    for (int round = 0; round < DEFER_ROUNDS && !deferred.isEmpty(); round++) {
+    for (int round = 0; round < DEFER_ROUNDS; round++) {
+      // Fibers go first, so that what they write is sent in this turn.
+      if (driver != null) driver.runReady();
+      if (deferred.isEmpty()) return;
       for (int left = deferred.size(); left > 0; left--) guard("a task", deferred.remove());
     }
   }

@@ -1,5 +1,6 @@
 package dev.spindle.tools;
 
+import dev.spindle.fiber.Fibers;
 import dev.spindle.net.Connection;
 import java.io.IOException;
 import java.util.concurrent.Callable;
@@ -9,9 +10,11 @@ import picocli.CommandLine.Mixin;
 @Command(name = "echo", description = "Send each client's bytes back.")
 final class EchoCommand implements Callable<Integer> {
   @Mixin StreamServer server = new StreamServer();
+  @Mixin Style style = new Style();
 
   @Override
   public Integer call() throws IOException {
+    if (style.usesFibers()) return server.run(c -> Fibers.serve(c, peer -> peer.transferTo(peer)));
     return server.run(c -> c.handle(Connection::write));
   }
 }

@@ -1,0 +1,177 @@
+package dev.spindle.fiber;
+
+import dev.spindle.buffer.Input;
+import dev.spindle.codec.Decoder;
+import dev.spindle.loop.Timer;
+import dev.spindle.net.Connection;
+import dev.spindle.net.Options;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection's blocking reads. A read that has to wait is done inside onData, straight from the
+ * loop's buffer. Input that nobody is waiting for stays with the connection and pauses it.
+ */
+final class Reading extends Direction implements Connection.InputReader<Boolean> {
+  volatile Duration timeout = Options.NEVER;
+
+  // The call: into an array, through a decoder, or with neither only until there is input.
+  private byte @Nullable [] array;
+  private int offset;
+  private int count;
+  private @Nullable Decoder<?> decoder;
+  private @Nullable Object message;
+  private boolean onlyLooking;
+
+  private @Nullable Input offered;
+  private @Nullable Tail tail;
+  private @Nullable Timer timer;
+  private boolean timedOut;
+  private boolean paused;
+
+  /** What was unread at the end of input, which the connection does not keep. */
+  private static final class Tail extends Input {
+    Tail(byte[] rest) {
+      super(ByteBuffer.wrap(rest));
+      end = rest.length;
+    }
+
+    Input lend() {
+      borrower = Thread.currentThread();
+      return this;
+    }
+  }
+
+  Reading(Link link) {
+    super(link);
+  }
+
+  int read(byte[] into, int from, int length) throws IOException {
+    lock();
+    try {
+      array = into;
+      offset = from;
+      count = length;
+      if (!await()) throw interruptedIo();
+      return count;
+    } finally {
+      array = null;
+      unlock();
+    }
+  }
+
+  @SuppressWarnings("unchecked") // The message came from this decoder.
+  <T> @Nullable T read(Decoder<T> through) throws IOException {
+    lock();
+    try {
+      decoder = Objects.requireNonNull(through);
+      if (!await()) throw interruptedIo();
+      return (T) message;
+    } finally {
+      decoder = null;
+      message = null;
+      unlock();
+    }
+  }
+
+  /** Returns how many bytes have arrived unread, without waiting for more. */
+  int available() throws IOException {
+    lock();
+    try {
+      onlyLooking = true;
+      if (!await()) throw interruptedIo();
+      return Math.max(count, 0);
+    } finally {
+      onlyLooking = false;
+      unlock();
+    }
+  }
+
+  /** After an {@link #await} with no array or decoder: the bytes there are, or -1 at the end. */
+  int found() {
+    return count;
+  }
+
+  /** Lends the unread input, wherever it is. */
+  boolean lendTo(Connection.InputReader<Boolean> reader) throws IOException {
+    if (offered != null) return reader.read(offered);
+    return tail != null ? reader.read(tail.lend()) : connection.readHeld(reader);
+  }
+
+  @Override
+  boolean attempt() throws IOException {
+    link.check();
+    if (lendTo(this)) return true;
+    link.checkNotClosed();
+    if (timedOut) {
+      throw new SocketTimeoutException(
+          "a read from the " + connection + " took over " + timeout.toMillis() + " ms");
+    }
+    return false;
+  }
+
+  @Override
+  public Boolean read(Input in) throws IOException {
+    boolean ended = tail != null;
+    if (decoder != null) {
+      // The user's decoder may park, and the loop must not lend the same input meanwhile.
+      if (offered == null && !ended && !in.isEmpty()) pause();
+      message = decoder.next(connection, in, ended);
+      return message != null || ended;
+    }
+    if (in.isEmpty()) {
+      if (!ended && !onlyLooking) return false;
+      count = -1;
+      return true;
+    }
+    count = array == null ? in.size() : in.read(array, offset, count);
+    return true;
+  }
+
+  @Override
+  void enlist() {
+    paused = false;
+    connection.resume();
+    Duration limit = timeout;
+    if (limit.equals(Options.NEVER)) return;
+    if (timer == null) timer = loop.after(limit, this::expire);
+    else timer.reset(limit);
+  }
+
+  @Override
+  void withdraw() {
+    if (timer != null) timer.cancel();
+  }
+
+  private void expire() {
+    timedOut = true;
+    retry();
+    timedOut = false;
+  }
+
+  void offer(Input in) {
+    offered = in;
+    retry();
+    offered = null;
+    if (!isPending() && !in.isEmpty()) pause();
+  }
+
+  void end(Input rest) {
+    tail = new Tail(rest.readBytes());
+    retry();
+  }
+
+  boolean isPaused() {
+    return paused;
+  }
+
+  private void pause() {
+    paused = true;
+    connection.pause();
+    link.writing.watchForLoss();
+  }
+}
