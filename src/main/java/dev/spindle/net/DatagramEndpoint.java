@@ -1,0 +1,467 @@
+package dev.spindle.net;
+
+import dev.spindle.loop.Loop;
+import dev.spindle.loop.Timer;
+import dev.spindle.loop.Watch;
+import dev.spindle.sys.Address;
+import dev.spindle.sys.DatagramSockets;
+import dev.spindle.sys.Descriptors;
+import dev.spindle.sys.Envelope;
+import dev.spindle.sys.Epoll;
+import dev.spindle.sys.Errno;
+import dev.spindle.sys.SocketOption;
+import dev.spindle.sys.Sockets;
+import dev.spindle.sys.SysException;
+import java.io.IOException;
+import java.net.NetworkInterface;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A UDP or Unix datagram socket on a loop. It receives through its {@link DatagramHandler}, and
+ * sends through a {@link Peer} or in {@linkplain Datagram#reply reply}.
+ *
+ * <p>It belongs to its loop's thread. Its owner closes it, or else the loop does; no error closes
+ * it. {@link Options#maxOutputBytes} bounds its send queue, and the kernel's SO_RCVBUF its input.
+ */
+public final class DatagramEndpoint implements AutoCloseable {
+  private static final long REPORT_INTERVAL_NANOS = 10_000_000_000L;
+  private static final long WATCH_RETRY_NANOS = 50_000_000;
+  private static final long NEVER = Long.MAX_VALUE;
+
+  /** Stands in until the user gives a handler, so that failed sends are still reported. */
+  private static final DatagramHandler NONE = datagram -> {};
+
+  /**
+   * What an endpoint has done so far, in datagrams.
+   *
+   * @param received given to the handler
+   * @param sent taken by the kernel
+   * @param sendDrops never sent: over the queue's limit, refused, stalled, or too late
+   * @param receiveDrops received in part, and so not given to the handler
+   * @param kernelDrops dropped by the kernel, mostly for want of room in SO_RCVBUF; a run that it
+   *     had merged counts as one
+   */
+  public record Counts(
+      long received, long sent, long sendDrops, long receiveDrops, long kernelDrops) {}
+
+  final DatagramHub hub;
+  final Options options;
+  final boolean unix;
+  final DatagramInbound inbound;
+  final DatagramOutbound outbound;
+  private final Loop loop;
+  private final BoundSocket socket;
+  private final @Nullable Peer remote;
+  private final Runnable settle = this::settle;
+  private final Watch.Callback onReady = this::ready;
+
+  private DatagramHandler handler = NONE;
+  private @Nullable Watch watch;
+  private @Nullable Timer timer;
+  private @Nullable SysException failure;
+  private long wakeAt = NEVER;
+  private long closeBy = NEVER;
+  private long kernelDrops;
+  private long nextFailureReport;
+  private long nextThrowReport;
+  private boolean reconnects;
+  private boolean scheduled;
+  private boolean closing;
+  private boolean released;
+  private boolean finished;
+
+  private DatagramEndpoint(Loop loop, BoundSocket socket, Options options, @Nullable Address to)
+      throws SysException {
+    this.loop = loop;
+    this.socket = socket;
+    this.options = options;
+    hub = DatagramHub.of(loop);
+    unix = socket.address().family() == Address.Family.UNIX;
+    remote = to == null ? null : new Peer(this, to, new Envelope());
+    inbound = new DatagramInbound(this, fd(), remote);
+    outbound = new DatagramOutbound(this, fd(), remote != null);
+    hub.endpoints.add(this);
+  }
+
+  /** Binds with the default options. */
+  public static DatagramEndpoint bind(Loop loop, Address local) throws IOException {
+    return bind(loop, local, Options.DEFAULT);
+  }
+
+  /** Binds as {@link BoundSocket#bind} does, to exchange datagrams with any peer. */
+  public static DatagramEndpoint bind(Loop loop, Address local, Options options)
+      throws IOException {
+    loop.checkOpen();
+    return open(loop, BoundSocket.bind(local, Sockets.DATAGRAM, options), options);
+  }
+
+  /** Connects with the default options. */
+  public static DatagramEndpoint connect(Loop loop, Address remote) throws IOException {
+    return connect(loop, remote, Options.DEFAULT);
+  }
+
+  /**
+   * Opens an endpoint that exchanges datagrams with {@linkplain #peer() one peer}, and hears when
+   * the network refuses them. The kernel picks its local address.
+   */
+  public static DatagramEndpoint connect(Loop loop, Address remote, Options options)
+      throws IOException {
+    loop.checkOpen();
+    int fd = Sockets.socket(resolved(remote).family(), Sockets.DATAGRAM | Sockets.NONBLOCK);
+    try {
+      options.applyTo(fd, remote.family(), Sockets.DATAGRAM);
+      // This also has connect give the socket a name, without which it could not be answered.
+      if (remote.family() == Address.Family.UNIX) DatagramSockets.receiveCredentials(fd);
+      Sockets.connect(fd, remote);
+      var endpoint = new DatagramEndpoint(loop, BoundSocket.adopt(fd, options), options, remote);
+      endpoint.reconnects = endpoint.unix;
+      return endpoint;
+    } catch (IOException | RuntimeException e) {
+      Descriptors.close(fd);
+      throw e;
+    }
+  }
+
+  /**
+   * Takes over a socket that is bound, and perhaps connected; it is closed if this throws. Several
+   * loops may each open a duplicate of one socket, and a datagram then wakes one of them.
+   */
+  public static DatagramEndpoint open(Loop loop, BoundSocket socket, Options options)
+      throws IOException {
+    try {
+      if (Sockets.get(socket.descriptor(), SocketOption.SO_TYPE) != Sockets.DATAGRAM) {
+        throw new IOException(
+            "cannot receive on " + socket.address() + ": it is not a datagram socket");
+      }
+      return new DatagramEndpoint(loop, socket, options, remoteOf(socket));
+    } catch (IOException | RuntimeException e) {
+      socket.close();
+      throw e;
+    }
+  }
+
+  private static @Nullable Address remoteOf(BoundSocket socket) throws SysException {
+    try {
+      return Sockets.remoteAddress(socket.descriptor());
+    } catch (SysException e) {
+      if (e.errno() != Errno.ENOTCONN) throw e;
+      return null;
+    }
+  }
+
+  private static Address resolved(Address address) {
+    if (address.family() != Address.Family.UNRESOLVED) return address;
+    throw new IllegalArgumentException(
+        address + " is a host name; look it up first, with loop.offload(address::resolve, ...)");
+  }
+
+  /** Sets or replaces the handler. Until there is one, datagrams wait in the kernel. */
+  public void handle(DatagramHandler handler) {
+    loop.checkThread();
+    this.handler = Objects.requireNonNull(handler);
+    schedule();
+  }
+
+  /** Returns the peer of a connected endpoint. */
+  public Peer peer() {
+    if (remote != null) return remote;
+    throw new IllegalStateException("the " + this + " is not connected; use peer(address)");
+  }
+
+  /** Returns a peer to send to from an endpoint that is not connected. Keep it to use again. */
+  public Peer peer(Address address) {
+    if (remote != null) {
+      throw new IllegalStateException("the " + this + " is connected; use peer()");
+    }
+    Address.Family family = resolved(address).family();
+    Address.Family own = localAddress().family();
+    if (family != own && (own != Address.Family.IPV6 || family != Address.Family.IPV4)) {
+      throw new IllegalArgumentException(
+          "the " + this + " cannot send to " + address + ", which is of another family");
+    }
+    return new Peer(this, address, new Envelope(address));
+  }
+
+  /** Returns whether this has one {@linkplain #peer() peer}. */
+  public boolean isConnected() {
+    return remote != null;
+  }
+
+  /** Stops calls to {@code onDatagram} from now on. What overflows SO_RCVBUF meanwhile is lost. */
+  public void pause() {
+    loop.checkThread();
+    inbound.setPaused(true);
+  }
+
+  /** Undoes {@link #pause}. */
+  public void resume() {
+    loop.checkThread();
+    inbound.setPaused(false);
+  }
+
+  /**
+   * Joins a multicast group. The endpoint must be bound to the group or to a wildcard.
+   *
+   * @param on the interface, or null for the one that the routing table gives
+   */
+  public void join(Address group, @Nullable NetworkInterface on) throws SysException {
+    DatagramSockets.setMembership(descriptor(), resolved(group), indexOf(on), true);
+  }
+
+  /** Leaves a group that was joined with the same arguments. */
+  public void leave(Address group, @Nullable NetworkInterface on) throws SysException {
+    DatagramSockets.setMembership(descriptor(), resolved(group), indexOf(on), false);
+  }
+
+  /**
+   * Sets how datagrams to groups are sent from now on.
+   *
+   * @param via the interface; at first null, for the one that the routing table gives
+   * @param hops up to 255; at first 1, which keeps them on the local network
+   * @param loopBack whether members on this host get them too; at first true
+   */
+  public void multicast(@Nullable NetworkInterface via, int hops, boolean loopBack)
+      throws SysException {
+    if (hops < 0 || hops > 255) {
+      throw new IllegalArgumentException("hops must be from 0 to 255, not " + hops);
+    }
+    int fd = descriptor();
+    outbound.flush();
+    DatagramSockets.setMulticast(fd, localAddress().family(), indexOf(via), hops, loopBack);
+  }
+
+  private static int indexOf(@Nullable NetworkInterface chosen) {
+    return chosen == null ? 0 : chosen.getIndex();
+  }
+
+  /** Returns the counts, which stay readable after it has closed. */
+  public Counts counts() {
+    loop.checkThread();
+    readKernelDrops();
+    return new Counts(
+        inbound.received, outbound.sent, outbound.dropped, inbound.dropped, kernelDrops);
+  }
+
+  private void readKernelDrops() {
+    try {
+      if (!released) kernelDrops = DatagramSockets.drops(fd());
+    } catch (SysException expected) {
+      // A kernel or a sandbox with no SO_MEMINFO keeps the number to itself.
+    }
+  }
+
+  /** Returns how much waits to be sent, with a charge for bookkeeping. */
+  public long queuedBytes() {
+    loop.checkThread();
+    return outbound.queued();
+  }
+
+  /** Returns the address, with the port that the kernel chose if 0 was asked for. Any thread. */
+  public Address localAddress() {
+    return socket.address();
+  }
+
+  /** Returns the descriptor, to set an option. Do not read, write, close or keep it. */
+  public int descriptor() {
+    loop.checkThread();
+    return fd();
+  }
+
+  /** Returns its loop. Any thread. */
+  public Loop loop() {
+    return loop;
+  }
+
+  /** Returns whether neither it nor its loop has been told to close. */
+  public boolean isOpen() {
+    loop.checkThread();
+    return !closing;
+  }
+
+  /** Reports a failure to the loop, unless one was reported in the last ten seconds. */
+  public void report(SysException problem) {
+    loop.checkThread();
+    if (loop.now() < nextFailureReport) return;
+    nextFailureReport = loop.now() + REPORT_INTERVAL_NANOS;
+    loop.report(this + ": " + problem.getMessage(), null);
+  }
+
+  /**
+   * Stops receiving, sends what is queued and closes. The address is free at once if the kernel
+   * takes it all; otherwise the rest has until {@link Options#lingerTimeout}. May be repeated.
+   */
+  @Override
+  public void close() {
+    if (!isOpen()) return;
+    closing = true;
+    outbound.retry(true);
+    closeBy = Timer.plus(loop.now(), options.lingerNanos);
+    if (outbound.isEmpty()) release();
+    else wakeAt(closeBy);
+    schedule();
+  }
+
+  void closeWithLoop() {
+    closing = true;
+    outbound.retry(true);
+    release();
+    settle();
+  }
+
+  private void release() {
+    if (released) return;
+    if (!outbound.isEmpty()) {
+      String attempt = "send the last " + outbound.queued() + " bytes before closing";
+      failed(new SysException(attempt, "sendmmsg", Errno.ETIMEDOUT.number()));
+      outbound.dropAll();
+    }
+    readKernelDrops();
+    released = true;
+    watchFor(0);
+    if (timer != null) timer.cancel();
+    socket.close();
+  }
+
+  int fd() {
+    return socket.descriptor();
+  }
+
+  DatagramHandler handler() {
+    return handler;
+  }
+
+  boolean isReadyForInput() {
+    return !closing && handler != NONE;
+  }
+
+  String nameOf(Envelope envelope) {
+    if (envelope.hasPeer()) return envelope.peer().toString();
+    return remote == null ? "a Unix socket that has no name" : remote.toString();
+  }
+
+  /** Returns whether a send that failed deserves a second try. */
+  boolean recoverFrom(Errno errno) {
+    if (remote == null) return false;
+    // A connected UDP socket fails a send to tell of an ICMP error that an earlier one met.
+    if (!unix) return true;
+    if (!reconnects || (errno != Errno.ECONNREFUSED && errno != Errno.ENOTCONN)) return false;
+    try {
+      // The kernel disconnects a Unix socket whose peer has gone, and the peer may be back.
+      return Sockets.connect(fd(), remote.address());
+    } catch (SysException e) {
+      failed(e);
+      return false;
+    }
+  }
+
+  /** Returns whether another failure would be told, and so is worth describing. */
+  boolean wantsFailure() {
+    return failure == null;
+  }
+
+  void failed(SysException cause) {
+    if (failure == null) failure = cause;
+    schedule();
+  }
+
+  void handlerThrew(Throwable thrown) {
+    // Any sender can repeat the datagram that did it.
+    if (loop.now() < nextThrowReport) return;
+    nextThrowReport = loop.now() + REPORT_INTERVAL_NANOS;
+    loop.report("the handler of the " + this + " threw", thrown);
+  }
+
+  /** Has it settle at the end of this turn. */
+  void schedule() {
+    if (scheduled || finished) return;
+    scheduled = true;
+    loop.defer(settle);
+  }
+
+  /** Has it retry and settle in a later turn, no later than this time. */
+  void wakeAt(long nanos) {
+    if (nanos >= wakeAt || released) return;
+    wakeAt = nanos;
+    if (timer == null) timer = loop.after(Duration.ZERO, this::wake);
+    timer.resetAt(nanos);
+  }
+
+  private void wake() {
+    wakeAt = NEVER;
+    outbound.retry(false);
+    if (loop.now() >= closeBy) release();
+    else wakeAt(closeBy);
+    settle();
+  }
+
+  /** The bits say only when to try. What the system call returns decides. */
+  private void ready(int events) {
+    if (events != Epoll.IN) outbound.flushShared();
+    // A pause is often over before the next datagram, so only now is it worth an epoll_ctl.
+    if (!inbound.isFlowing()) watchFor(outbound.wantsRoom() ? Epoll.OUT : 0);
+    else if (events != Epoll.OUT) inbound.read();
+    settle();
+  }
+
+  /** Does all that is due. Every callback is made from here, and so never from a user's call. */
+  private void settle() {
+    if (finished) return;
+    scheduled = true;
+    try {
+      inbound.deliver();
+      outbound.flush();
+    } finally {
+      scheduled = false;
+    }
+    if (closing && outbound.isEmpty()) release();
+    boolean last = released;
+    SysException told = failure;
+    failure = null;
+    try {
+      if (told != null) handler.onError(this, told);
+    } catch (Throwable t) {
+      handlerThrew(t);
+    }
+    try {
+      if (last) finish();
+      else if (outbound.takeDrain() && !closing) handler.onDrain(this);
+    } catch (Throwable t) {
+      handlerThrew(t);
+    }
+    if (released) return;
+    int reading = inbound.isFlowing() ? Epoll.IN : watched() & Epoll.IN;
+    watchFor(reading | (outbound.wantsRoom() ? Epoll.OUT : 0));
+  }
+
+  private void finish() throws Exception {
+    finished = true;
+    hub.endpoints.remove(this);
+    handler.onClose(this);
+  }
+
+  private int watched() {
+    return watch == null ? 0 : watch.events() & ~Epoll.EXCLUSIVE;
+  }
+
+  /** An exclusive watch cannot be modified, and one with no events would still report ERR. */
+  private void watchFor(int events) {
+    if (events == watched()) return;
+    if (watch != null) watch.close();
+    watch = null;
+    if (events == 0) return;
+    try {
+      // Of the loops that share a socket, one is enough for a datagram, but all must hear of room.
+      watch = loop.watch(fd(), events == Epoll.IN ? events | Epoll.EXCLUSIVE : events, onReady);
+    } catch (SysException e) {
+      report(e);
+      wakeAt(loop.now() + WATCH_RETRY_NANOS);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "datagram endpoint on " + localAddress();
+  }
+}
