@@ -11,7 +11,8 @@
 static jlong shim_open(JNI_ARGS, jbyteArray path, jint flags) {
   jbyte *text = (*env)->GetByteArrayElements(env, path, NULL);
   if (!text) return -ENOMEM;
-  jlong fd = result(open((const char *)text, flags));
+  // Without a mode, a fortified build would import __open_2, which only glibc has.
+  jlong fd = result(open((const char *)text, flags, 0));
   (*env)->ReleaseByteArrayElements(env, path, text, JNI_ABORT);
   return fd;
 }

@@ -8,6 +8,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// glibc 2.34 moved these two out of libdl under a new version, which no older glibc could supply.
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 34
+#if defined(__x86_64__)
+__asm__(".symver dlopen, dlopen@GLIBC_2.2.5; .symver dladdr, dladdr@GLIBC_2.2.5");
+#elif defined(__aarch64__)
+__asm__(".symver dlopen, dlopen@GLIBC_2.17; .symver dladdr, dladdr@GLIBC_2.17");
+#endif
+#endif
+
 // The two arguments that JNI passes to every static method.
 #define JNI_ARGS JNIEnv *env __attribute__((unused)), jclass owner __attribute__((unused))
 

@@ -21,7 +21,6 @@ final class Awaits {
   <T extends @Nullable Object> void add(
       CompletionStage<T> stage, Outcome<T> callback, Tasks tasks) {
     Pending<T> entry = new Pending<>(callback);
-    pending.add(entry);
     stage.whenComplete(
         (result, failure) -> {
           try {
@@ -30,6 +29,8 @@ final class Awaits {
             // The loop is closing, and tells the callback so itself.
           }
         });
+    // Only now, so that a call that threw owes no callback. The task cannot have run yet.
+    pending.add(entry);
   }
 
   void cancelAll() {

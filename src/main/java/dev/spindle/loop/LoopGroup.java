@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
 /**
@@ -12,7 +13,8 @@ import java.util.function.Consumer;
  * group. Whoever starts it closes it; until then its threads keep the JVM alive.
  */
 public final class LoopGroup implements AutoCloseable {
-  private final List<Loop> loops = new ArrayList<>();
+  private final List<Loop> loops = new CopyOnWriteArrayList<>();
+  private final List<Thread> threads = new ArrayList<>();
   private final List<CompletableFuture<Void>> ends = new ArrayList<>();
 
   private LoopGroup() {}
@@ -35,6 +37,10 @@ public final class LoopGroup implements AutoCloseable {
       if (e.getCause() instanceof RuntimeException cause) throw cause;
       if (e.getCause() instanceof Error cause) throw cause;
       throw e;
+    } catch (RuntimeException | Error e) {
+      // No thread could be started, most likely. Those that were would keep the JVM alive.
+      group.close();
+      throw e;
     }
   }
 
@@ -48,7 +54,11 @@ public final class LoopGroup implements AutoCloseable {
             opened.complete(loop);
             loop.run();
           } catch (Throwable t) {
-            if (!opened.completeExceptionally(t)) ended.completeExceptionally(t);
+            if (!opened.completeExceptionally(t)) {
+              ended.completeExceptionally(t);
+              // Otherwise join would go on waiting, and nobody would hear of it.
+              stop();
+            }
           } finally {
             ended.complete(null);
           }
@@ -56,6 +66,7 @@ public final class LoopGroup implements AutoCloseable {
     Thread thread = new Thread(life, name);
     thread.setDaemon(false);
     thread.start();
+    threads.add(thread);
     loops.add(opened.join());
     ends.add(ended);
   }
@@ -70,13 +81,24 @@ public final class LoopGroup implements AutoCloseable {
     for (Loop loop : loops) loop.stop();
   }
 
-  /** Waits until every loop has stopped and closed. */
+  /** Waits until every loop has closed. If one broke down, the rest stop, and this throws why. */
   public void join() {
     for (Loop loop : loops) {
       if (loop.isCurrent()) {
         throw new IllegalStateException("a loop cannot wait for its own group; call stop()");
       }
     }
+    boolean interrupted = false;
+    for (Thread thread : threads) {
+      while (thread.isAlive()) {
+        try {
+          thread.join();
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+    }
+    if (interrupted) Thread.currentThread().interrupt();
     CompletableFuture.allOf(ends.toArray(new CompletableFuture<?>[0])).join();
   }
 

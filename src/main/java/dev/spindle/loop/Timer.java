@@ -30,11 +30,16 @@ public final class Timer {
 
   /** Sets the next firing to a delay from now, whether the timer is pending, spent or cancelled. */
   public void reset(Duration delay) {
-    resetAt(plus(loop.now(), nanos(delay)));
+    set(plus(loop.now(), nanos(delay)));
   }
 
-  /** Sets the next firing to a time on the scale of {@link Loop#now}. */
+  /** Sets the next firing to a time on the scale of {@link Loop#now}. A past time counts as now. */
   public void resetAt(long nanos) {
+    // A timer that kept going back to the past would stay ahead of all the others for ever.
+    set(Math.max(nanos, loop.now()));
+  }
+
+  private void set(long nanos) {
     loop.checkThread();
     if (loop.isClosed()) throw new IllegalStateException("the loop is closed");
     loop.timers.set(this, Math.max(nanos, 0));

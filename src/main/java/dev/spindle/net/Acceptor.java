@@ -3,7 +3,6 @@ package dev.spindle.net;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Timer;
 import dev.spindle.loop.Watch;
-import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;
@@ -27,19 +26,18 @@ final class Acceptor implements Watch.Callback {
   private @Nullable Watch watch;
   private @Nullable Timer retry;
   private long nextReport;
-  private int crowdedFrom;
   private boolean stopped;
 
-  Acceptor(Loop loop, BoundSocket socket, Consumer<Sockets.Accepted> sink) throws SysException {
+  Acceptor(Loop loop, BoundSocket socket, Consumer<Sockets.Accepted> sink) {
     this.loop = loop;
     this.socket = socket;
     this.sink = sink;
-    crowdedFrom = Descriptors.limit() / 2;
   }
 
   void start() {
     if (stopped) return;
     try {
+      Hub.existing(loop).opened(socket.descriptor());
       // Of the processes that share a listener, this wakes one and not all.
       watch = loop.watch(socket.descriptor(), Epoll.IN | Epoll.EXCLUSIVE, this);
     } catch (SysException e) {
@@ -62,7 +60,7 @@ final class Acceptor implements Watch.Callback {
       try {
         Sockets.Accepted accepted = Sockets.accept(socket.descriptor(), Sockets.NONBLOCK);
         if (accepted == null) return;
-        if (accepted.fd() >= crowdedFrom) prepareForShortage();
+        Hub.existing(loop).opened(accepted.fd());
         sink.accept(accepted);
       } catch (SysException e) {
         if (concernsOneConnection(e)) continue;
@@ -74,12 +72,6 @@ final class Acceptor implements Watch.Callback {
         return;
       }
     }
-  }
-
-  /** The kernel hands out the lowest free number, so a high one means that the table is filling. */
-  private void prepareForShortage() {
-    crowdedFrom = Integer.MAX_VALUE;
-    loop.prepareToReport();
   }
 
   private static boolean concernsOneConnection(SysException e) {

@@ -34,6 +34,9 @@ public final class Connection {
   final Outbound outbound = new Outbound(this);
   final Lifecycle lifecycle = new Lifecycle(this);
 
+  /** Made by the first {@link #await}. */
+  @Nullable Replies replies;
+
   Connection(Hub hub, Options options, Transport transport) {
     this.hub = hub;
     this.options = options;

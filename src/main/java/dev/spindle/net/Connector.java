@@ -110,6 +110,7 @@ final class Connector {
 
   private void attempt() throws SysException {
     fd = Sockets.socket(current.family(), Sockets.STREAM | Sockets.NONBLOCK);
+    connection.hub.opened(fd);
     connection.options.applyTo(fd, current.family(), Sockets.STREAM);
     // A socket reports HUP until connect has been called, so the watch comes second.
     if (Sockets.connect(fd, current)) succeed();
@@ -121,8 +122,14 @@ final class Connector {
       Sockets.finishConnect(fd, current);
       succeed();
     } catch (SysException e) {
-      note(e);
-      tryNext();
+      if (e.errno() == Errno.ECONNRESET || e.errno() == Errno.EPIPE) {
+        // It was established, and reset before the loop looked. The peer's words can still be read.
+        succeed();
+        transport.sendFailed(e);
+      } else {
+        note(e);
+        tryNext();
+      }
     }
   }
 

@@ -47,13 +47,17 @@ final class Deadlines implements Runnable {
   void arm() {
     Options options = connection.options;
     long shortest = options.idleNanos;
+    boolean waiting = true;
     if (connection.lifecycle.isLingering()) {
       shortest = Math.min(shortest, Math.min(options.lingerNanos, options.stallNanos));
     } else if (connection.outbound.isBlocked()) {
       shortest = Math.min(shortest, options.stallNanos);
+    } else {
+      waiting = false;
     }
+    // A wait with no timeout still needs its clock, to poll by and to lay blame by.
     if (shortest != Long.MAX_VALUE) wakeIn(shortest / LOOKS + 1);
-    else if (wakeAt == Long.MAX_VALUE) connection.lifecycle.forgetDeadlines();
+    else if (!waiting && wakeAt == Long.MAX_VALUE) connection.lifecycle.forgetDeadlines();
   }
 
   /** Settles the connection again shortly, and less often the longer that nothing moves. */

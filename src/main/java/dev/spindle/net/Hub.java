@@ -3,7 +3,9 @@ package dev.spindle.net;
 import dev.spindle.buffer.pool.Output;
 import dev.spindle.buffer.pool.Pool;
 import dev.spindle.loop.Loop;
+import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Memory;
+import dev.spindle.sys.SysException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -23,6 +25,10 @@ final class Hub implements AutoCloseable {
   private static final Duration TRIM_INTERVAL = Duration.ofSeconds(1);
   private static final String LOOP_CLOSED = "its loop closed";
   private static final int SPARE_OUTPUTS = 1024;
+
+  /** Unread input has no clock. It is blamed as output that has been stalled for this long. */
+  private static final double INPUT_AGE_NANOS = 1e9;
+
   private static final Function<Loop, Hub> FACTORY = Hub::new;
 
   final Loop loop;
@@ -39,12 +45,18 @@ final class Hub implements AutoCloseable {
   private final ArrayDeque<Connection> unsettled = new ArrayDeque<>();
   private final ArrayDeque<Output> spareOutputs = new ArrayDeque<>();
   private final Runnable settleAll = this::settleAll;
+  private int crowdedFrom;
   private boolean deferred;
   private boolean closing;
   private boolean closed;
 
   private Hub(Loop loop) {
     this.loop = loop;
+    try {
+      crowdedFrom = Descriptors.limit() / 2;
+    } catch (SysException e) {
+      crowdedFrom = 0;
+    }
   }
 
   static Hub of(Loop loop) {
@@ -60,6 +72,13 @@ final class Hub implements AutoCloseable {
   /** A callback can be parked while a fiber runs, and is not the cause of what the fiber writes. */
   @Nullable Connection cause() {
     return cause != null && cause.inbound.inbox.isLentHere() ? cause : null;
+  }
+
+  /** The kernel hands out the lowest free number, so a high one means that the table is filling. */
+  void opened(int fd) {
+    if (fd < crowdedFrom) return;
+    crowdedFrom = Integer.MAX_VALUE;
+    loop.prepareToReport();
   }
 
   boolean isClosing() {
@@ -124,14 +143,20 @@ final class Hub implements AutoCloseable {
   /** Closes enough of the worst to get well under the limit, so that the sorting is seldom done. */
   private void evict() {
     record Suspect(Connection connection, long bytes, double blame) {}
-    // Output that is only waiting for the end of the turn is nobody's fault.
-    for (Connection connection : connections()) connection.outbound.flush();
+    // Output that is only waiting for the end of the turn is nobody's fault. A layer is left alone:
+    // its flush writes, so it may be what has called this.
+    for (Connection connection : connections()) {
+      if (connection.transport instanceof SocketTransport) connection.outbound.flush();
+    }
     List<Suspect> suspects = new ArrayList<>();
     for (Connection connection : connections) {
-      long bytes = connection.outbound.queued() + connection.inbound.inbox.capacity();
+      long output = connection.outbound.queued();
+      long input = connection.inbound.inbox.capacity();
       // A large download that is moving is less to blame than a small one that is not.
-      double blame = (double) bytes * (1_000_000 + connection.lifecycle.stalledNanos());
-      if (bytes > 0) suspects.add(new Suspect(connection, bytes, blame));
+      double blame =
+          (double) output * (1_000_000 + connection.lifecycle.stalledNanos())
+              + input * INPUT_AGE_NANOS;
+      if (output + input > 0) suspects.add(new Suspect(connection, output + input, blame));
     }
     suspects.sort(Comparator.comparingDouble(Suspect::blame).reversed());
     long excess = pool.usedBytes() - (memoryLimit - memoryLimit / 8);

@@ -14,7 +14,6 @@ final class Lifecycle {
   @Nullable Listener listener;
   private @Nullable ConnectionException failure;
   private @Nullable Deadlines deadlines;
-  private @Nullable Replies replies;
 
   /** Its place in the hub's list. */
   int index;
@@ -61,7 +60,7 @@ final class Lifecycle {
   }
 
   private boolean hasReplies() {
-    return replies != null && !replies.isEmpty();
+    return connection.replies != null && !connection.replies.isEmpty();
   }
 
   void setHandler(Handler next) {
@@ -79,8 +78,8 @@ final class Lifecycle {
 
   <T extends @Nullable Object> void await(CompletionStage<T> stage, Callback<? super T> reply) {
     if (closed) return;
-    if (replies == null) replies = new Replies(connection);
-    replies.add(stage, reply);
+    if (connection.replies == null) connection.replies = new Replies(connection);
+    connection.replies.add(stage, reply);
   }
 
   void notifyShutdown() {

@@ -108,7 +108,7 @@ final class Outbound {
     int index = bytes.position();
     int end = bytes.limit();
     if (admits(end - index) && end - index >= DIRECT_BYTES && isClear() && bytes.isDirect()) {
-      index += sendDirect(Memory.of(bytes), index, end - index);
+      index += sendDirect(connection.hub.sender.memoryOf(bytes), index, end - index);
     }
     for (int slice; index < end && !sealed; index += slice) {
       slice = Math.min(end - index, SLICE_BYTES);

@@ -7,17 +7,35 @@ import dev.spindle.sys.Memory;
 import dev.spindle.sys.Message;
 import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a queue of output into system calls on a socket. One for each loop, on its thread. */
 final class Sender {
+  /** A larger buffer is not remembered, since that would keep it from being freed. */
+  private static final int MAX_REMEMBERED_BYTES = 1 << 20;
+
+  private @Nullable ByteBuffer lastBuffer;
+  private @Nullable Memory lastMemory;
   private @Nullable Message message;
   private @Nullable Memory scratch;
 
   Message message() {
     if (message == null) message = new Message();
     return message;
+  }
+
+  /** Returns a direct buffer as memory, with no allocation while the same one keeps coming. */
+  @SuppressWarnings("ReferenceEquality") // Equal contents are not the same memory.
+  Memory memoryOf(ByteBuffer direct) {
+    if (direct == lastBuffer && lastMemory != null) return lastMemory;
+    Memory memory = Memory.of(direct);
+    if (memory.size() <= MAX_REMEMBERED_BYTES) {
+      lastBuffer = direct;
+      lastMemory = memory;
+    }
+    return memory;
   }
 
   /** Returns memory to use between two callbacks. The read buffer will not do: it may be lent. */

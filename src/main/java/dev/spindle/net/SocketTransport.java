@@ -28,12 +28,19 @@ final class SocketTransport extends Transport implements Watch.Callback {
     int read(int fd) throws SysException;
   }
 
-  private Address remote;
+  // An IPv4 peer is kept as numbers: its Address would be an eighth of an idle connection's heap.
+  private @Nullable Address remote;
+  private final int remoteBits;
+  private final char remotePort;
+
   private int fd = -1;
   private @Nullable Watch watch;
   private @Nullable Extras extras;
-  private int budget;
-  private int budgetTurn = -1;
+  private int budget = SEND_BUDGET;
+
+  /** The turn's low bits. A chance match only makes a write wait for the next turn. */
+  private char budgetTurn;
+
   private boolean wantsRoom;
 
   /** What few connections need, kept apart so that the rest stay small. */
@@ -44,7 +51,10 @@ final class SocketTransport extends Transport implements Watch.Callback {
   }
 
   SocketTransport(Address remote) {
-    this.remote = remote;
+    boolean compact = remote.family() == Address.Family.IPV4;
+    this.remote = compact ? null : remote;
+    remoteBits = compact ? remote.ipv4Bits() : 0;
+    remotePort = (char) remote.port();
   }
 
   Extras extras() {
@@ -60,7 +70,7 @@ final class SocketTransport extends Transport implements Watch.Callback {
   /** Takes over a connected, non-blocking socket. */
   void open(int connected, Address peer) {
     fd = connected;
-    remote = peer;
+    if (!peer.equals(remoteAddress())) remote = peer;
     opened();
     ask(Epoll.IN);
   }
@@ -153,7 +163,7 @@ final class SocketTransport extends Transport implements Watch.Callback {
   }
 
   private int budget() {
-    int turn = (int) connection().hub.loop.turns();
+    char turn = (char) connection().hub.loop.turns();
     if (budgetTurn != turn) {
       budgetTurn = turn;
       budget = SEND_BUDGET;
@@ -235,7 +245,8 @@ final class SocketTransport extends Transport implements Watch.Callback {
 
   @Override
   protected Address remoteAddress() {
-    return remote;
+    Address whole = remote;
+    return whole != null ? whole : Address.ipv4(remoteBits, remotePort);
   }
 
   @Override

@@ -53,7 +53,8 @@ public final class Address {
     this.name = name;
   }
 
-  static Address ipv4(int bits, int port) {
+  /** Returns the IPv4 address with these 32 bits, the first number in the highest eight. */
+  public static Address ipv4(int bits, int port) {
     return ipv6(0, MAPPED | Integer.toUnsignedLong(bits), 0, port);
   }
 
@@ -126,6 +127,16 @@ public final class Address {
   /** Returns the port, or 0 for a Unix socket. */
   public int port() {
     return port;
+  }
+
+  /**
+   * Returns the bits that {@link #ipv4} takes.
+   *
+   * @throws IllegalStateException for any other family
+   */
+  public int ipv4Bits() {
+    if (family() != Family.IPV4) throw new IllegalStateException(this + " is not an IPv4 address");
+    return (int) low;
   }
 
   /** Returns the host name or IP literal, or a Unix socket's path or {@code @name}. */

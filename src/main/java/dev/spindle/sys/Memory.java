@@ -5,6 +5,7 @@ import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ReadOnlyBufferException;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Native memory that system calls read and write in place. Every use is checked against its bounds.
@@ -23,13 +24,15 @@ public final class Memory {
   private final ByteBuffer buffer;
   private final long start;
   private final int size;
-  private final boolean mapped;
 
-  private Memory(ByteBuffer buffer, long start, boolean mapped) {
+  /** A view of a borrowed buffer whose limit nobody can move, or null for allocated memory. */
+  private final @Nullable ByteBuffer borrowed;
+
+  private Memory(ByteBuffer buffer, long start, @Nullable ByteBuffer borrowed) {
     this.buffer = buffer;
     this.start = start;
     this.size = buffer.capacity();
-    this.mapped = mapped;
+    this.borrowed = borrowed;
   }
 
   /**
@@ -47,7 +50,7 @@ public final class Memory {
     }
     ByteBuffer buffer = wrap0(start, bytes);
     CLEANER.register(buffer, new Unmap(start, bytes));
-    return new Memory(buffer, start, true);
+    return new Memory(buffer, start, null);
   }
 
   /** Stands for the whole capacity of a direct buffer, which it keeps alive. */
@@ -56,7 +59,8 @@ public final class Memory {
       throw new IllegalArgumentException(
           "a system call needs a direct buffer; use Memory.allocate or ByteBuffer.allocateDirect");
     }
-    return new Memory(direct.duplicate().clear(), address0(direct), false);
+    ByteBuffer whole = direct.duplicate().clear();
+    return new Memory(whole.duplicate(), address0(direct), whole);
   }
 
   /** Returns the size in bytes. */
@@ -64,14 +68,16 @@ public final class Memory {
     return size;
   }
 
-  /** Returns the contents: the same buffer each time. System calls ignore its position. */
+  /**
+   * Returns the contents: the same buffer each time. System calls ignore its position and limit.
+   */
   public ByteBuffer buffer() {
     return buffer;
   }
 
   /** Gives the pages of allocated memory back to the kernel. They read as zeros afterwards. */
   public void discard() {
-    if (!mapped) return;
+    if (borrowed != null) return;
     discard0(start, size);
     Reference.reachabilityFence(this);
   }
@@ -80,13 +86,13 @@ public final class Memory {
   long source(int offset, int length) {
     Objects.checkFromIndexSize(offset, length, size);
     // A buffer over a closed MemorySegment still has an address, but it throws here.
-    if (!mapped && length > 0) buffer.get(offset);
+    if (borrowed != null && length > 0) borrowed.get(offset);
     return start + offset;
   }
 
   /** Returns the address of a range to write. */
   long target(int offset, int length) {
-    if (!mapped && buffer.isReadOnly()) throw new ReadOnlyBufferException();
+    if (borrowed != null && borrowed.isReadOnly()) throw new ReadOnlyBufferException();
     return source(offset, length);
   }
 
