@@ -13,6 +13,8 @@ import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Memory;
 import dev.spindle.sys.Message;
 import dev.spindle.sys.Sockets;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -133,6 +135,28 @@ class WorkerProcessesTest {
       assertThat(master.out()).startsWith(shared + shared + "listening on");
       killAndAwaitWorkers(master);
     }
+  }
+
+  @Test
+  void udpEchoAnswersFromANewWorkerAfterAReload() throws Exception {
+    try (Child master = Child.tool("udp-echo", "--listen", "0", "--processes", "1");
+        DatagramSocket client = new DatagramSocket()) {
+      client.connect(master.address().toInet());
+      client.setSoTimeout((int) Await.PATIENCE.toMillis());
+      ProcessHandle old = workersOf(master).get(0);
+      master.signal("HUP");
+      Await.until("the old worker exits", () -> echoes(client) && Fixture.hasExited(old));
+      assertThat(echoes(client)).isTrue();
+      master.signal("TERM");
+      master.succeed();
+    }
+  }
+
+  private static boolean echoes(DatagramSocket client) throws Exception {
+    client.send(new DatagramPacket(new byte[] {42}, 1));
+    byte[] reply = new byte[1];
+    client.receive(new DatagramPacket(reply, 1));
+    return reply[0] == 42;
   }
 
   @Test
