@@ -68,7 +68,41 @@ public abstract class Transport {
 
   /** Returns {@link #unsent} for all that is under a layer: a connection and its transport. */
   protected static long unsentBy(Connection inner) {
+    // The layer's deadlines ask several times in each idle timeout. They alone know whether a reply
+    // is awaited, so this keeps the inner connection's own timeout from coming first.
+    inner.lifecycle.inputMoved();
     return inner.outbound.queued() + inner.transport.unsent();
+  }
+
+  /**
+   * Writes to the connection under a layer. The layer's own connection has already suspended the
+   * cause of these bytes and counted their memory, so neither is done again.
+   */
+  protected static void writeTo(Connection inner, ByteBuffer bytes) {
+    Hub hub = inner.hub;
+    Connection cause = hub.cause;
+    long memoryLimit = hub.memoryLimit;
+    hub.cause = null;
+    // Eviction flushes every layer, and would enter the one that is calling.
+    hub.memoryLimit = Long.MAX_VALUE;
+    try {
+      inner.outbound.write(bytes);
+    } finally {
+      hub.cause = cause;
+      hub.memoryLimit = memoryLimit;
+    }
+  }
+
+  /** Sends what the connection under a layer has queued, and returns whether none is left. */
+  protected static boolean drain(Connection inner) {
+    inner.outbound.flush();
+    return inner.outbound.queued() == 0;
+  }
+
+  /** Closes the connection under a layer once its output has left, with no wait for the peer. */
+  protected static void closeWithoutLinger(Connection inner) {
+    inner.inbound.end();
+    inner.lifecycle.close();
   }
 
   /** Says that the connection is established. Until then, output only queues. */
@@ -86,6 +120,38 @@ public abstract class Transport {
     connection().inbound.receive(bytes);
   }
 
+  /**
+   * Lends the start of some memory to the handler, and copies only what it leaves. This runs
+   * callbacks, as {@link #settle} does, and needs a connection that is {@link #opened}.
+   */
+  protected final void receivedInPlace(Memory bytes, int length) {
+    Hub hub = connection().hub;
+    Connection cause = hub.cause;
+    hub.cause = null;
+    try {
+      connection().inbound.receive(bytes, length);
+    } finally {
+      hub.cause = cause;
+    }
+  }
+
+  /** Returns whether input is still to be handled, a reply is awaited, or output is to be taken. */
+  protected final boolean isBusy() {
+    Inbound inbound = connection().inbound;
+    Outbound outbound = connection().outbound;
+    return !inbound.wantsBytes()
+        || inbound.isDue()
+        || inbound.isSuspended()
+        || outbound.queued() > 0
+        || outbound.isDrainDue();
+  }
+
+  /** Returns whether a late reply may come, as {@link Connection#closeWhenAnswered} judges it. */
+  protected final boolean mayOweReply() {
+    Connection owner = connection();
+    return owner.lifecycle.accepted && owner.outbound.isOpen() && owner.inbound.mayBeUnanswered();
+  }
+
   /** Says that the peer has cleanly ended its output. */
   protected final void receivedEnd() {
     connection().inbound.end();
@@ -95,6 +161,16 @@ public abstract class Transport {
   protected final void broken(ConnectionException failure) {
     connection().lifecycle.broken(failure);
     connection().inbound.end();
+  }
+
+  /** Says that nothing more can be sent. Input goes on until it is said to be over. */
+  protected final void outputLost(ConnectionException failure) {
+    connection().lifecycle.broken(failure);
+  }
+
+  /** Says that this side has given up on the connection. Input that is held is dropped. */
+  protected final void aborted(ConnectionException failure) {
+    connection().lifecycle.abort(failure);
   }
 
   /** Says that {@link #flush} or {@link #endOutput} can now get further. */
@@ -112,7 +188,20 @@ public abstract class Transport {
    * the cache. Call it only from a callback of the loop's, never from a method above.
    */
   protected final void settle() {
-    connection().lifecycle.settleIfScheduled();
+    settle(connection());
+  }
+
+  /** Does as {@link #settle()} for the connection under a layer. */
+  protected static void settle(Connection which) {
+    // The input under a layer is not the cause of what onOpen or onDrain writes. Suspending it
+    // would deadlock a bulk upload to an echo.
+    Connection cause = which.hub.cause;
+    which.hub.cause = null;
+    try {
+      which.lifecycle.settleIfScheduled();
+    } finally {
+      which.hub.cause = cause;
+    }
   }
 
   /** During {@link #flush}, moves queued output into a buffer. Returns how much; 0 is all of it. */
