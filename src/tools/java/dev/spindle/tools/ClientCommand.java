@@ -8,6 +8,11 @@ import dev.spindle.net.Handler;
 import dev.spindle.net.Net;
 import dev.spindle.net.Options;
 import dev.spindle.sys.Address;
+import dev.spindle.tls.Identity;
+import dev.spindle.tls.Tls;
+import dev.spindle.tls.TlsContext;
+import java.util.List;
+import picocli.CommandLine.Mixin;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -30,6 +35,23 @@ final class ClientCommand implements Callable<Integer>, Handler {
       description = "HOST:PORT, [IPV6]:PORT, unix:PATH or unix:@NAME.")
   Address to = Address.loopback(0);
 
+  @Option(names = "--tls", description = "Use TLS, and verify the server. Any --tls-* implies it.")
+  boolean tls;
+
+  @Option(
+      names = "--tls-ca",
+      paramLabel = "FILE",
+      description = "Trust the authorities in this PEM file. Default: the JVM's.")
+  @Nullable Path authorities;
+
+  @Option(
+      names = "--tls-name",
+      paramLabel = "HOST",
+      description = "The name to ask for and verify. Default: the host in --to.")
+  @Nullable String serverName;
+
+  @Mixin TlsOptions own = new TlsOptions();
+
   // Unlike System.out, this throws when the reader has gone.
   private final OutputStream out = new FileOutputStream(FileDescriptor.out);
   private final byte[] sending = new byte[64 * 1024];
@@ -39,13 +61,30 @@ final class ClientCommand implements Callable<Integer>, Handler {
 
   @Override
   public Integer call() throws IOException {
+    TlsContext context = tlsContext();
     try (Loop loop = Loop.open()) {
       // The server waits for as long as a person or a pager leaves our output unread.
-      Net.connect(loop, to, Options.DEFAULT.stallTimeout(Options.NEVER)).handle(this);
+      Connection server = Net.connect(loop, to, Options.DEFAULT.stallTimeout(Options.NEVER));
+      if (context != null) {
+        server = Tls.client(server, context, serverName == null ? to.host() : serverName);
+      }
+      server.handle(this);
       loop.run();
     }
     if (failure != null) throw failure;
     return 0;
+  }
+
+  private @Nullable TlsContext tlsContext() throws IOException {
+    List<Identity> identities = own.identities();
+    if (!tls && authorities == null && serverName == null && identities.isEmpty()) return null;
+    if (serverName == null && to.family() == Address.Family.UNIX) {
+      throw new IllegalArgumentException(to + " has no host name to verify; give --tls-name");
+    }
+    TlsContext.Builder builder = TlsContext.client();
+    identities.forEach(builder::identity);
+    if (authorities != null) builder.trust(authorities);
+    return builder.build();
   }
 
   @Override
