@@ -53,7 +53,8 @@ record Credential(PrivateKey key, List<X509Certificate> chain) {
   Credential nativeTo(Provider provider) throws GeneralSecurityException {
     if (provider.getService("KeyFactory", key.getAlgorithm()) == null) return this;
     KeyFactory factory = KeyFactory.getInstance(key.getAlgorithm(), provider);
-    return new Credential(factory.generatePrivate(new PKCS8EncodedKeySpec(key.getEncoded())), chain);
+    return new Credential(
+        factory.generatePrivate(new PKCS8EncodedKeySpec(key.getEncoded())), chain);
   }
 
   /** Names the subject, and never the key. */

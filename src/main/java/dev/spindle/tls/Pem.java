@@ -27,7 +27,9 @@ import javax.crypto.SecretKeyFactory;
 import javax.crypto.spec.PBEKeySpec;
 import org.jspecify.annotations.Nullable;
 
-/** The blocks of a PEM file (RFC 7468). Text between them, and other kinds of block, are ignored. */
+/**
+ * The blocks of a PEM file (RFC 7468). Text between them, and other kinds of block, are ignored.
+ */
 final class Pem {
   private static final Pattern BEGIN = Pattern.compile("-----BEGIN ([A-Z0-9 ]{1,40})-----");
   private static final int SEQUENCE = 0x30;

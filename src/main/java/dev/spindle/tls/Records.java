@@ -105,7 +105,8 @@ final class Records {
     if (type != APPLICATION_DATA) refuseRenegotiation(type);
     for (boolean stuck = false; record.hasRemaining(); ) {
       SSLEngineResult result = engine.unwrap(record, plain);
-      if (result.getStatus() == Status.CLOSED) {
+      // Conscrypt says CLOSED of every record once this side has ended its output.
+      if (result.getStatus() == Status.CLOSED && engine.isInboundDone()) {
         // An answering close_notify stays in the engine, until it is true that nothing was lost.
         peerClosed = true;
         return;
@@ -179,7 +180,11 @@ final class Records {
 
   private static SSLException stuck(SSLEngineResult result) {
     return new SSLException(
-        "the engine takes no more (" + result.getStatus() + ", " + result.getHandshakeStatus() + ")");
+        "the engine takes no more ("
+            + result.getStatus()
+            + ", "
+            + result.getHandshakeStatus()
+            + ")");
   }
 
   /** Sends close_notify, once. */

@@ -57,7 +57,9 @@ public final class TlsContext {
     handshakeTimeout = builder.handshakeTimeout;
   }
 
-  /** Starts a server's context, with the identity to show when no other suits the name asked for. */
+  /**
+   * Starts a server's context, with the identity to show when no other suits the name asked for.
+   */
   public static Builder server(Identity identity) {
     return new Builder(true).identity(identity);
   }

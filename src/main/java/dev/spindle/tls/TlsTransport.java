@@ -202,7 +202,10 @@ final class TlsTransport extends Transport implements Handler {
           stopTimer();
           unwrap(record, plain);
         }
-        while (in != null && !inputOver && !in.isEmpty() && plain.remaining() >= Records.MAX_BYTES) {
+        while (in != null
+            && !inputOver
+            && !in.isEmpty()
+            && plain.remaining() >= Records.MAX_BYTES) {
           int length = Records.lengthOfFirst(in);
           if (length == 0) break;
           if (length == in.size() && mustHold(in.get(0), length, plain.position() > 0)) {

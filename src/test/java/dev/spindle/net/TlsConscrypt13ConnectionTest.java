@@ -9,7 +9,8 @@ class TlsConscrypt13ConnectionTest extends TlsContract {
     super("Conscrypt", "TLSv1.3");
   }
 
-  @Test @Override
+  @Test
+  @Override
   void endLeavesInputOpen() throws Exception {
     writingAfterThePeersEndFailsOnBothSides();
   }

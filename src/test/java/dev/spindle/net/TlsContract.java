@@ -23,9 +23,7 @@ abstract class TlsContract extends ConnectionContract {
     TlsContext client = Pki.client(provider).versions(version).build();
     TlsContext server = Pki.server(provider).build();
     Net.Pair plain = connect(Address.loopback(0), options);
-    return new Net.Pair(
-        Tls.client(plain.client(), client),
-        Tls.server(plain.server(), server));
+    return new Net.Pair(Tls.client(plain.client(), client), Tls.server(plain.server(), server));
   }
 
   /** An engine with no half-close cannot send after onEnd. Both sides must hear of the loss. */

@@ -7,7 +7,8 @@ class TlsJdk12ConnectionTest extends TlsContract {
     super("SunJSSE", "TLSv1.2");
   }
 
-  @Test @Override
+  @Test
+  @Override
   void endLeavesInputOpen() throws Exception {
     writingAfterThePeersEndFailsOnBothSides();
   }

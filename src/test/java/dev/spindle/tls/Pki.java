@@ -1,11 +1,12 @@
 package dev.spindle.tls;
 
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import dev.spindle.support.Child;
-import java.lang.management.ManagementFactory;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;

@@ -25,7 +25,9 @@ class TlsCommandTest {
   static final class OnConscrypt {
     public static void main(String[] args) throws Exception {
       Security.insertProviderAt(Conscrypt.newProvider(), 1);
-      Class.forName("dev.spindle.tools.Main").getMethod("main", String[].class).invoke(null, (Object) args);
+      Class.forName("dev.spindle.tools.Main")
+          .getMethod("main", String[].class)
+          .invoke(null, (Object) args);
     }
   }
 
@@ -48,7 +50,8 @@ class TlsCommandTest {
   private static Child onConscrypt(String line) throws Exception {
     var jar = Path.of(Conscrypt.class.getProtectionDomain().getCodeSource().getLocation().toURI());
     String path = Child.TOOLS_JAR + ":target/test-classes:" + jar;
-    return Child.java(words("-XX:-CheckJNICalls -cp " + path + " " + OnConscrypt.class.getName() + " " + line));
+    return Child.java(
+        words("-XX:-CheckJNICalls -cp " + path + " " + OnConscrypt.class.getName() + " " + line));
   }
 
   private static String shownBy(Address address) throws Exception {
@@ -72,7 +75,8 @@ class TlsCommandTest {
   void aServerPicksUpLinksThatWereMoved(@TempDir Path folder) throws Exception {
     Path live = Files.createSymbolicLink(folder.resolve("chain"), Pki.file("local.pem"));
     Path key = Files.createSymbolicLink(folder.resolve("key"), Pki.file("local.key"));
-    try (Child echo = Child.tool(words("echo --listen 0 --tls-cert " + live + " --tls-key " + key))) {
+    try (Child echo =
+        Child.tool(words("echo --listen 0 --tls-cert " + live + " --tls-key " + key))) {
       assertThat(shownBy(echo.address())).isEqualTo("CN=local");
       Pki.shell("ln -sf \"$PWD/other.pem\" " + live + "; ln -sf \"$PWD/other.key\" " + key);
       Await.until("it is renewed", () -> shownBy(echo.address()).equals("CN=other"));

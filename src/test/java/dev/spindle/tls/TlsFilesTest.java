@@ -35,6 +35,7 @@ class TlsFilesTest {
         cat middle.crt local.crt local.key > reversed.pem
         openssl pkcs8 -topk8 -in local.key -passout pass:secret -out aes.key
         openssl ec -in local.key -aes128 -passout pass:secret -out old.key
+        openssl pkcs8 -topk8 -v2 des3 -in local.key -passout pass:secret -out des.key
         openssl pkcs12 -export -in local.pem -inkey local.key -passout pass:secret -out local.p12
         openssl pkcs12 -in local.p12 -passin pass:secret -nodes -out bags.pem
         head -n 3 local.pem > short.pem
@@ -73,11 +74,12 @@ class TlsFilesTest {
   }
 
   @Test
-  void aStoreServesWithItsPasswordOnly() throws Exception {
+  void whatIsEncryptedServesWithItsPasswordOnly() throws Exception {
     Path store = Pki.file("local.p12");
     assertServes(Identity.pkcs12(store, PASSWORD), "local");
     assertRefused(Identity.pkcs12(store, new char[] {'x'}), "is wrong");
     assertRefused(Identity.pkcs12(Pki.file("local.pem"), PASSWORD), "as a PKCS#12 store");
+    assertRefused(Identity.pem(Pki.file("local.pem"), Pki.file("des.key"), PASSWORD), "pkcs8");
     assertRefused(
         Identity.pem(Pki.file("local.pem"), Pki.file("aes.key"), new char[] {'x'}), "is wrong");
   }

@@ -76,7 +76,8 @@ class TlsHandshakeTest {
   private Net.Pair meet(TlsContext.Builder from, TlsContext to, String name) throws Exception {
     Net.Pair plain = Net.pair(loop, Options.DEFAULT);
     Net.Pair pair =
-        new Net.Pair(Tls.client(plain.client(), from.build(), name), Tls.server(plain.server(), to));
+        new Net.Pair(
+            Tls.client(plain.client(), from.build(), name), Tls.server(plain.server(), to));
     pair.client().handle(client = new Recorder());
     pair.server().handle(server = new Recorder());
     pair.client().write("x");
@@ -96,8 +97,12 @@ class TlsHandshakeTest {
   private void assertRefused() throws Exception {
     assertThat(server.text()).isEmpty();
     assertThat(server.events).containsExactly("close");
-    assertThat(server.closed.get().reason()).as("%s", server.closed).isEqualTo(CloseReason.PROTOCOL);
-    assertThat(client.closed.get().reason()).as("%s", client.closed).isEqualTo(CloseReason.PROTOCOL);
+    assertThat(server.closed.get().reason())
+        .as("%s", server.closed)
+        .isEqualTo(CloseReason.PROTOCOL);
+    assertThat(client.closed.get().reason())
+        .as("%s", client.closed)
+        .isEqualTo(CloseReason.PROTOCOL);
   }
 
   @Test
@@ -145,7 +150,8 @@ class TlsHandshakeTest {
     assertThat(shownFor("A.Example.test.", context)).isEqualTo("CN=wild");
     assertThat(shownFor("rsa.example.test", context)).isEqualTo("CN=rsa");
     assertThat(shownFor("127.0.0.1", context)).isEqualTo("CN=local");
-    assertThat(Tls.serverName(meet(client(), context, "localhost").server())).isEqualTo("localhost");
+    assertThat(Tls.serverName(meet(client(), context, "localhost").server()))
+        .isEqualTo("localhost");
   }
 
   @Test
@@ -248,6 +254,42 @@ class TlsHandshakeTest {
     twice.write(Rig.randomBytes(20_000));
     until("it is echoed", () -> client.bytes.size() == 20_000);
     assertThat(client.bytes.toByteArray()).isEqualTo(Rig.randomBytes(20_000));
+  }
+
+  @Test
+  void tlsCanStartAfterPlainText() throws Exception {
+    TlsContext accepting = server().build();
+    Net.Pair plain = Net.pair(loop, Options.DEFAULT);
+    plain
+        .server()
+        .handle(
+            (c, in) -> {
+              in.skip("STARTTLS".length());
+              Tls.server(c, accepting).handle(Connection::write);
+            });
+    plain.client().write("STARTTLS");
+    Connection secure = Tls.client(plain.client(), client().build(), "localhost");
+    secure.handle(client = new Recorder());
+    secure.write("secret");
+    until("it is echoed", () -> client.text().equals("secret"));
+  }
+
+  @Test
+  void aBulkUploadFromOnOpenDoesNotDeadlockAnEcho() throws Exception {
+    Net.Pair plain = Net.pair(loop, Options.DEFAULT);
+    Tls.server(plain.server(), server().build()).handle(Connection::write);
+    client =
+        new Recorder() {
+          @Override
+          public void onOpen(Connection c) {
+            c.write(new byte[2_000_000]);
+            c.end();
+          }
+        };
+    Tls.client(plain.client(), client().build(), "localhost").handle(client);
+    until("it closes", client.closed::isDone);
+    assertThat(client.closed.get() == null).isTrue();
+    assertThat(client.bytes.size()).isEqualTo(2_000_000);
   }
 
   @Test

@@ -128,6 +128,8 @@ class TlsSocketTest {
     assertThat(Await.result(handler.closed).reason()).isEqualTo(CloseReason.TRUNCATED);
     assertThat(handler.events).containsExactly("open", "close");
     raw.close();
+    // TLS 1.3 resumes only by tickets, and Conscrypt issues none.
+    if (provider.equals("Conscrypt") && version.equals("TLSv1.3")) return;
     Await.until("the clock moves", () -> System.currentTimeMillis() > created);
     assertThat(echoing(context).getSession().getCreationTime()).isEqualTo(created);
   }
@@ -221,10 +223,18 @@ class TlsSocketTest {
             });
     String root = Pki.root().toString();
     String address = listener.address().toString();
-    try (Child curl = Child.program("curl", "-sS", "--noproxy", "*", "--cacert", root, "https://" + address);
+    try (Child curl =
+            Child.program("curl", "-sS", "--noproxy", "*", "--cacert", root, "https://" + address);
         Child openssl =
             Child.program(
-                "openssl", "s_client", "-quiet", "-verify_return_error", "-CAfile", root, "-connect", address)) {
+                "openssl",
+                "s_client",
+                "-quiet",
+                "-verify_return_error",
+                "-CAfile",
+                root,
+                "-connect",
+                address)) {
       assertThat(curl.succeed()).isEqualTo("hello");
       assertThat(openssl.input("GET\n".getBytes(UTF_8)).succeed()).endsWith("hello");
       assertThat(openssl.err()).doesNotContain("unexpected eof");

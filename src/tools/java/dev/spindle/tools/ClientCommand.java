@@ -11,17 +11,17 @@ import dev.spindle.sys.Address;
 import dev.spindle.tls.Identity;
 import dev.spindle.tls.Tls;
 import dev.spindle.tls.TlsContext;
-import java.util.List;
-import picocli.CommandLine.Mixin;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(

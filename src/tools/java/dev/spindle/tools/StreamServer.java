@@ -1,11 +1,11 @@
 package dev.spindle.tools;
 
+import dev.spindle.loop.Loop;
 import dev.spindle.net.Callback;
 import dev.spindle.net.Connection;
 import dev.spindle.net.Net;
 import dev.spindle.net.Options;
 import dev.spindle.sys.Sockets;
-import dev.spindle.loop.Loop;
 import dev.spindle.tls.Identity;
 import dev.spindle.tls.Tls;
 import dev.spindle.tls.TlsContext;

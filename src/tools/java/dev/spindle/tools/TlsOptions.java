@@ -70,7 +70,8 @@ final class TlsOptions {
 
   private @Nullable String password() throws IOException {
     if (passwordFile == null) return System.getenv(PASSWORD_VARIABLE);
-    try (var in = new BufferedReader(new FileReader(passwordFile.toFile(), StandardCharsets.UTF_8))) {
+    try (var in =
+        new BufferedReader(new FileReader(passwordFile.toFile(), StandardCharsets.UTF_8))) {
       return Objects.toString(in.readLine(), "");
     } catch (IOException e) {
       throw new IOException("cannot read " + e.getMessage(), e);
