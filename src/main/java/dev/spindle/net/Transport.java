@@ -76,20 +76,16 @@ public abstract class Transport {
 
   /**
    * Writes to the connection under a layer. The layer's own connection has already suspended the
-   * cause of these bytes and counted their memory, so neither is done again.
+   * cause of these bytes, so that is not done again.
    */
   protected static void writeTo(Connection inner, ByteBuffer bytes) {
     Hub hub = inner.hub;
     Connection cause = hub.cause;
-    long memoryLimit = hub.memoryLimit;
     hub.cause = null;
-    // Eviction flushes every layer, and would enter the one that is calling.
-    hub.memoryLimit = Long.MAX_VALUE;
     try {
       inner.outbound.write(bytes);
     } finally {
       hub.cause = cause;
-      hub.memoryLimit = memoryLimit;
     }
   }
 
