@@ -17,6 +17,8 @@ import javax.net.ssl.SSLSocket;
 import org.conscrypt.Conscrypt;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The commands' TLS options. */
@@ -98,6 +100,18 @@ class TlsCommandTest {
         assertThat(trusting.outBytes()).isEqualTo(upload);
       }
       assertComplains(onConscrypt(client + " --tls-name wrong.test"), "handshake failed");
+    }
+  }
+
+  @Test
+  @EnabledForJreRange(min = JRE.JAVA_21)
+  void aFiberEchoesOverTls() throws Exception {
+    byte[] upload = Rig.randomBytes(2_000_000);
+    String serve = "echo --style fiber --listen 0 --tls-cert @local.pem --tls-key @local.key";
+    try (Child echo = Child.tool(words(serve));
+        Child client = Child.tool(words("client --tls-ca @root.crt --to " + echo.address()))) {
+      client.input(upload).succeed();
+      assertThat(client.outBytes()).isEqualTo(upload);
     }
   }
 
