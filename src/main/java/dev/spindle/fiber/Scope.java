@@ -79,6 +79,8 @@ public final class Scope implements AutoCloseable {
   public void join() throws InterruptedException, ExecutionException {
     checkOwner();
     allEnded.awaitOnFiber();
+    // A closing loop cancels them all at once, and their ending first is no success.
+    if (failure == null && owner.mustStop()) throw owner.interruption();
     if (failure == null) return;
     failureThrown = true;
     throw new ExecutionException(failure);
