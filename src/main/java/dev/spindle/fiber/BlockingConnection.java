@@ -18,7 +18,6 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -220,17 +219,12 @@ public final class BlockingConnection implements Closeable {
   }
 
   private void closeWith(Runnable how) {
-    Loop loop = link.connection.loop();
-    if (loop.isCurrent()) {
-      link.markClosedHere();
-      how.run();
-      return;
-    }
-    try {
-      loop.execute(() -> closeWith(how));
-    } catch (RejectedExecutionException expected) {
-      // The loop closes its connections itself.
-    }
+    Wait.runOn(
+        link.connection.loop(),
+        () -> {
+          link.markClosedHere();
+          how.run();
+        });
   }
 
   /**

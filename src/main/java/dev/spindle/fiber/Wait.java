@@ -48,6 +48,19 @@ abstract class Wait {
     }
   }
 
+  /** Ends something on the loop: now if the caller is there, and otherwise soon. */
+  static void runOn(Loop loop, Runnable ending) {
+    if (loop.isCurrent()) {
+      ending.run();
+      return;
+    }
+    try {
+      loop.execute(ending);
+    } catch (RejectedExecutionException expected) {
+      // The loop is closing, which closes what is on it and ends every wait.
+    }
+  }
+
   /** Returns the exception for I/O that was interrupted. The interrupt status stays as it is. */
   static IOException interruptedIo() {
     Fiber<?> fiber = Fiber.currentOrNull();
@@ -105,17 +118,9 @@ abstract class Wait {
 
   @SuppressWarnings("ThreadPriorityCheck") // On this scheduler a yield is exact.
   private void giveUp(Thread thread, boolean here) {
-    if (here) {
-      // A decoder that logs can park the loop in the middle of taking this caller's message.
-      while (attempting) Thread.yield();
-      abandon(thread);
-      return;
-    }
-    try {
-      loop.execute(() -> abandon(thread));
-    } catch (RejectedExecutionException expected) {
-      // The loop is closing, which ends the wait too.
-    }
+    // A decoder that logs can park the loop in the middle of taking this caller's message.
+    while (here && attempting) Thread.yield();
+    runOn(loop, () -> abandon(thread));
   }
 
   private void abandon(Thread thread) {

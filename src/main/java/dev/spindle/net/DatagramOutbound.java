@@ -112,7 +112,9 @@ final class DatagramOutbound {
     DatagramQueue queue = queueOf(to);
     boolean continues = queue != null && queue.continuesRun(to, length, maxRunLength);
     // Flushing only between runs keeps each one whole.
-    if (queue != null && !queue.blocked && (isOver(queue, length) || (!continues && isRipe(queue)))) {
+    if (queue != null
+        && !queue.blocked
+        && (isOver(queue, length) || (!continues && isRipe(queue)))) {
       flush();
       queue = shared;
       continues = false;
