@@ -62,7 +62,7 @@ final class Carrier implements Executor {
   /**
    * Returns a thread that will start in its turn. The owner starts it, because a start and an exit
    * lock the same map of the JDK's, and from JDK 24 on an exit does so on the owner: had a fiber
-   * queued for that lock first, the owner would wait behind it for ever.
+   * queued for that lock first, the owner could wait behind it for ever.
    */
   Thread spawn(Runnable body) {
     Thread thread = threads.newThread(body);

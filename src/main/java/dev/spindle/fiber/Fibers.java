@@ -104,6 +104,7 @@ public final class Fibers {
   }
 
   /** Lets the other fibers that are ready run, and the loop too. */
+  @SuppressWarnings("NamedLikeContextualKeyword") // Named after Thread.yield.
   public static void yield() throws InterruptedException {
     Fiber<?> fiber = Fiber.current();
     fiber.giveWay();

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.spindle.codec.Decoder;
 import dev.spindle.net.Connection;
 import dev.spindle.net.Listener;
-import dev.spindle.net.Net;
 import dev.spindle.support.Await;
 import dev.spindle.support.Rig;
 import dev.spindle.sys.Address;
@@ -30,13 +29,8 @@ class ServeTest extends OnFibers {
 
   @Test
   void aServiceAnswersPipelinedLinesAndItsReturnCloses() throws Exception {
-    Address address = Address.loopback(0);
-    Listener listener =
-        rig.call(
-            () -> {
-              return Net.listen(loop, address, c -> Fibers.serve(c, peer -> shout(peer)));
-            });
-    assertThat(exchange(listener.address(), "a\n".repeat(5000))).isEqualTo("a!\n".repeat(5000));
+    Address server = serve(ServeTest::shout);
+    assertThat(exchange(server, "a\n".repeat(5000))).isEqualTo("a!\n".repeat(5000));
   }
 
   @Test

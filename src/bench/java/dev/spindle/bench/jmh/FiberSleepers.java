@@ -28,16 +28,13 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 1)
 @Measurement(iterations = 1)
 @State(Scope.Thread)
+@AuxCounters(AuxCounters.Type.EVENTS)
 public class FiberSleepers {
   private static final int FIBERS = 1_000_000;
   private static final Duration NAP = Duration.ofHours(1);
 
   /** JMH adds this up over the measured iterations, which is why there is one. */
-  @State(Scope.Thread)
-  @AuxCounters(AuxCounters.Type.EVENTS)
-  public static class Heap {
-    public long bytesPerFiber;
-  }
+  public long bytesPerFiber;
 
   private Loop loop;
   private long clock;
@@ -51,7 +48,7 @@ public class FiberSleepers {
   }
 
   @Benchmark
-  public void million(Heap heap) {
+  public void million() {
     Fibers.Task nap =
         () -> {
           asleep++;
@@ -63,8 +60,8 @@ public class FiberSleepers {
   }
 
   @TearDown(Level.Invocation)
-  public void weighAndWake(Heap heap) {
-    heap.bytesPerFiber = (liveHeapBytes() - baseline) / FIBERS;
+  public void weighAndWake() {
+    bytesPerFiber = (liveHeapBytes() - baseline) / FIBERS;
     clock += NAP.toNanos();
     while (asleep > 0) loop.step();
     loop.close();
