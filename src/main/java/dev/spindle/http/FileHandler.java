@@ -1,0 +1,132 @@
+package dev.spindle.http;
+
+import dev.spindle.loop.Workers;
+import dev.spindle.sys.Errno;
+import dev.spindle.sys.OpenFile;
+import dev.spindle.sys.SysException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+
+/**
+ * Serves the files under a folder to GET and HEAD, with conditional requests and single ranges. It
+ * serves no hidden file, lists no folder, and follows a link only to a file under the same root.
+ * Files are opened on the {@linkplain Workers#shared shared workers}. It keeps no state, so any
+ * number of loops may share it, in either style.
+ */
+public final class FileHandler implements HttpHandler {
+  private static final String INDEX = "index.html";
+  private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
+
+  private final String prefix;
+  private final Path root;
+
+  /** The root's bytes as UTF-8, which {@link Path#toString} gives only in some locales. */
+  private final String rootName;
+
+  /**
+   * Serves a folder under a prefix such as {@code /} or {@code /files/}. Other paths get 404.
+   *
+   * @throws IOException if the root is not a folder
+   */
+  public FileHandler(String prefix, Path root) throws IOException {
+    if (!prefix.startsWith("/")) {
+      throw new IllegalArgumentException("a prefix starts with a slash, and " + prefix + " does not");
+    }
+    if (!Files.isDirectory(root)) throw new IOException("cannot serve " + root + ": no such folder");
+    if (!Files.isDirectory(DESCRIPTORS)) {
+      throw new IOException("cannot serve " + root + ": /proc is needed to keep requests inside it");
+    }
+    this.prefix = prefix.endsWith("/") ? prefix : prefix + "/";
+    this.root = root.toAbsolutePath();
+    rootName = this.root.toUri().getPath();
+  }
+
+  @Override
+  public void handle(Exchange exchange) throws HttpException {
+    String path = exchange.path();
+    if (!path.startsWith(prefix) || !isPublic(path.substring(prefix.length() - 1))) {
+      throw notFound();
+    }
+    if (!exchange.head && !exchange.method().equals("GET")) {
+      exchange.addHeader("Allow", "GET, HEAD").respond(405);
+      return;
+    }
+    String name = path.substring(prefix.length()) + (path.endsWith("/") ? INDEX : "");
+    CompletableFuture<OpenFile> opening = Workers.shared().submit(() -> open(name));
+    exchange.session.loop.await(
+        opening,
+        (file, failure) -> {
+          if (file != null) exchange.guard(() -> FileReply.send(exchange, file, name));
+          else if (failure instanceof CancellationException) closeWhenOpen(opening);
+          else if (failure != null) exchange.guard(() -> explain(exchange, failure));
+        });
+  }
+
+  /** The loop has closed, and nobody else will take the file. */
+  @SuppressWarnings("FutureReturnValueIgnored") // If opening fails, there is nothing to close.
+  private static void closeWhenOpen(CompletableFuture<OpenFile> opening) {
+    opening.thenAccept(OpenFile::close);
+  }
+
+  /** One rule covers dot segments, and files such as .git and .env that nobody means to publish. */
+  private static boolean isPublic(String path) {
+    return path.indexOf(0) < 0 && !path.replace("/.well-known/", "/").contains("/.");
+  }
+
+  /** Throws EISDIR only for a folder that has an index to redirect to. */
+  private OpenFile open(String name) throws IOException {
+    try {
+      return openInside(name);
+    } catch (SysException e) {
+      if (e.errno() == Errno.EISDIR) openInside(name + "/" + INDEX).close();
+      throw e;
+    }
+  }
+
+  private OpenFile openInside(String name) throws IOException {
+    OpenFile file = OpenFile.open(rootName + "/" + name);
+    boolean inside = false;
+    try {
+      // A name that is checked and then opened can be swapped for a link in between. So this asks
+      // the kernel where the open file is. The root may be a link that each deployment moves.
+      Path actual = Files.readSymbolicLink(DESCRIPTORS.resolve("" + file.descriptor()));
+      inside = actual.startsWith(root) || actual.startsWith(root.toRealPath());
+    } finally {
+      if (!inside) file.close();
+    }
+    if (!inside) throw notFound();
+    return file;
+  }
+
+  private static void explain(Exchange exchange, Throwable failure) throws HttpException {
+    if (failure instanceof RejectedExecutionException) throw busy();
+    switch (failure instanceof SysException e ? e.errno() : Errno.OTHER) {
+      case EISDIR -> redirectToFolder(exchange);
+      case ENOENT, ENOTDIR, ENAMETOOLONG, ELOOP, EINVAL, ENXIO, ENODEV -> throw notFound();
+      case EACCES, EPERM -> throw new HttpException(403, Status.reason(403));
+      case EMFILE, ENFILE, ENOMEM -> throw busy();
+      default -> exchange.fail(failure);
+    }
+  }
+
+  /** A relative address survives a proxy's rewriting, and can never name another host. */
+  private static void redirectToFolder(Exchange exchange) throws HttpException {
+    if (exchange.path().endsWith("/")) throw notFound();
+    String path = exchange.target().split("\\?", 2)[0];
+    String query = exchange.query();
+    String location = "." + path.substring(path.lastIndexOf('/')) + "/";
+    exchange.addHeader("Location", query == null ? location : location + "?" + query).respond(301);
+  }
+
+  private static HttpException notFound() {
+    return new HttpException(404, Status.reason(404));
+  }
+
+  private static HttpException busy() {
+    return new HttpException(503, "too many files are being opened");
+  }
+}
