@@ -2,7 +2,9 @@ package dev.spindle.http;
 
 import java.util.Locale;
 
-/** The media types of the web. The JDK's table varies by version, and lacks some that pages need. */
+/**
+ * The media types of the web. The JDK's table varies by version, and lacks some that pages need.
+ */
 final class ContentTypes {
   private ContentTypes() {}
 

@@ -54,7 +54,9 @@ public final class Exchange extends Request {
     this.session = session;
   }
 
-  /** Returns the connection, for its loop and addresses. The server does its reading and writing. */
+  /**
+   * Returns the connection, for its loop and addresses. The server does its reading and writing.
+   */
   public Connection connection() {
     return session.connection;
   }
@@ -150,8 +152,8 @@ public final class Exchange extends Request {
   }
 
   /**
-   * Sends the head of a reply whose body follows with {@code write} and {@link #end}. For HEAD
-   * that is the whole reply, and the exchange is aborted so that the handler stops writing.
+   * Sends the head of a reply whose body follows with {@code write} and {@link #end}. For HEAD that
+   * is the whole reply, and the exchange is aborted so that the handler stops writing.
    *
    * @param length the body's size, or {@link #UNKNOWN_LENGTH}
    */
@@ -317,7 +319,9 @@ public final class Exchange extends Request {
     abort(new HttpException(500, Status.reason(500)), false);
     // What a handler throws on finding that its client has gone is not news.
     if (live || !(cause instanceof IOException)) {
-      connection().loop().report("the handler of " + method() + " failed on the " + connection(), cause);
+      connection()
+          .loop()
+          .report("the handler of " + method() + " failed on the " + connection(), cause);
     }
   }
 

@@ -34,11 +34,15 @@ public final class FileHandler implements HttpHandler {
    */
   public FileHandler(String prefix, Path root) throws IOException {
     if (!prefix.startsWith("/")) {
-      throw new IllegalArgumentException("a prefix starts with a slash, and " + prefix + " does not");
+      throw new IllegalArgumentException(
+          "a prefix starts with a slash, and " + prefix + " does not");
     }
-    if (!Files.isDirectory(root)) throw new IOException("cannot serve " + root + ": no such folder");
+    if (!Files.isDirectory(root)) {
+      throw new IOException("cannot serve " + root + ": no such folder");
+    }
     if (!Files.isDirectory(DESCRIPTORS)) {
-      throw new IOException("cannot serve " + root + ": /proc is needed to keep requests inside it");
+      throw new IOException(
+          "cannot serve " + root + ": /proc is needed to keep requests inside it");
     }
     this.prefix = prefix.endsWith("/") ? prefix : prefix + "/";
     this.root = root.toAbsolutePath();

@@ -58,7 +58,8 @@ final class Timeouts implements Runnable {
         case HEAD -> session.refuse(new HttpException(408, "the head came too slowly"));
         case BODY -> session.refuse(new HttpException(408, "the body came too slowly"));
         case REPLY -> {
-          session.loop.report("the handler gave no reply in time on the " + session.connection, null);
+          session.loop.report(
+              "the handler gave no reply in time on the " + session.connection, null);
           session.refuse(new HttpException(503, "no reply was ready in time"));
         }
         default -> session.close();

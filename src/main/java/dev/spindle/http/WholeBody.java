@@ -39,7 +39,8 @@ final class WholeBody implements RequestBody.Reader {
   }
 
   private void grow(int needed) throws HttpException {
-    int capacity = (int) Math.min(Math.max(needed, 2L * size), announced < 0 ? maxBytes : announced);
+    int capacity =
+        (int) Math.min(Math.max(needed, 2L * size), announced < 0 ? maxBytes : announced);
     // A body that comes in one piece is handed over at once, and need not touch the shared count.
     if (size > 0 || needed != announced) {
       long total = TOTAL_BYTES.addAndGet(capacity - counted);

@@ -6,7 +6,6 @@ import com.sun.security.auth.module.UnixSystem;
 import dev.spindle.support.Await;
 import dev.spindle.support.Child;
 import dev.spindle.support.Rig;
-import dev.spindle.tools.examples.WebServer;
 import java.io.ByteArrayInputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -79,7 +78,8 @@ class HttpClientsTest {
       assertThat(curl("-w", "%{num_connects}", url + "/plaintext?{a|b}", url + "/plaintext"))
           .asString()
           .isEqualTo("Hello, World!1Hello, World!0");
-      assertThat(curl("--expect100-timeout", "600", "--data-binary", upload(), url)).isEqualTo(CONTENT);
+      assertThat(curl("--expect100-timeout", "600", "--data-binary", upload(), url))
+          .isEqualTo(CONTENT);
       assertThat(curl("-H", "Transfer-Encoding: chunked", "--data-binary", upload(), url))
           .isEqualTo(CONTENT);
       assertThat(curl("--http1.0", "-d", "old", url)).asString().isEqualTo("old");
@@ -100,7 +100,9 @@ class HttpClientsTest {
                 BodyPublishers.ofByteArray(CONTENT),
                 BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(CONTENT)))) {
           var request = HttpRequest.newBuilder(URI.create(url)).expectContinue(expect).POST(body);
-          assertThat(Await.result(client.sendAsync(request.build(), BodyHandlers.ofByteArray())).body())
+          assertThat(
+                  Await.result(client.sendAsync(request.build(), BodyHandlers.ofByteArray()))
+                      .body())
               .isEqualTo(CONTENT);
         }
       }
@@ -144,10 +146,13 @@ class HttpClientsTest {
         """;
     String back = URLS.get(URLS.size() - 1).substring("http://".length());
     Path file = Files.writeString(scratch.resolve("nginx.conf"), config.formatted(socket, back));
-    try (Child nginx = Child.program("nginx", "-e", "stderr", "-p", scratch + "/", "-c", "" + file)) {
+    try (Child nginx =
+        Child.program("nginx", "-e", "stderr", "-p", scratch + "/", "-c", "" + file)) {
       Await.until("nginx listens", () -> Files.exists(scratch.resolve("nginx.pid")));
       for (String url : List.of("http://front/old", "http://front/new")) {
-        assertThat(curl("--unix-socket", socket, "-d", "hi", url + "/echo")).asString().isEqualTo("hi");
+        assertThat(curl("--unix-socket", socket, "-d", "hi", url + "/echo"))
+            .asString()
+            .isEqualTo("hi");
         assertThat(curl("--unix-socket", socket, url + "/files/large.bin")).isEqualTo(CONTENT);
         assertThat(curl("--unix-socket", socket, "--data-binary", upload(), url + "/echo"))
             .isEqualTo(CONTENT);
@@ -180,16 +185,21 @@ class HttpClientsTest {
     args.add("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
     args.add("--user-data-dir=" + scratch);
     args.add(URLS.get(0) + "/files/");
-    assertThat(run("chromium", args.toArray(String[]::new))).contains("<p>héllo in rgb(1, 2, 3)</p>");
+    assertThat(run("chromium", args.toArray(String[]::new)))
+        .contains("<p>héllo in rgb(1, 2, 3)</p>");
   }
 
   @Test
   void theExampleServesOnAUnixSocket() throws Exception {
     String socket = scratch.resolve("web.sock").toString();
-    try (Child server = Child.java(WebServer.class.getName(), "unix:" + socket, root.toString())) {
+    try (Child server = Child.java("dev.spindle.tools.examples.WebServer", "unix:" + socket, root.toString())) {
       server.address();
-      assertThat(curl("--unix-socket", socket, "http://web/hello")).asString().isEqualTo("Hello!\n");
-      assertThat(curl("--unix-socket", socket, "-d", "abc", "http://web/size")).asString().isEqualTo("3\n");
+      assertThat(curl("--unix-socket", socket, "http://web/hello"))
+          .asString()
+          .isEqualTo("Hello!\n");
+      assertThat(curl("--unix-socket", socket, "-d", "abc", "http://web/size"))
+          .asString()
+          .isEqualTo("3\n");
       assertThat(curl("--unix-socket", socket, "http://web/large.bin")).isEqualTo(CONTENT);
     }
   }

@@ -38,10 +38,12 @@ class HttpFilesTest {
   @BeforeEach
   void start() throws Exception {
     root = Files.createDirectory(folder.resolve("site"));
-    Files.writeString(Files.createDirectory(folder.resolve("site2")).resolve("index.html"), "secret");
+    Files.writeString(
+        Files.createDirectory(folder.resolve("site2")).resolve("index.html"), "secret");
     Files.setLastModifiedTime(
         write("digits.txt", "0123456789"), FileTime.from(Instant.parse("2022-11-06T08:49:37.5Z")));
-    FileHandler files = new FileHandler("/files", Files.createSymbolicLink(folder.resolve("live"), root));
+    FileHandler files =
+        new FileHandler("/files", Files.createSymbolicLink(folder.resolve("live"), root));
     listener = rig.listen(c -> Http.serve(c, files));
     client = new Wire(listener.address());
   }
@@ -75,13 +77,20 @@ class HttpFilesTest {
   @Test
   void filesHaveTheirTypesAndHeadHasNoBody() throws Exception {
     Map<String, String> types =
-        Map.of("a.MJS", "text/javascript", "a.svg", "image/svg+xml", "png", "application/octet-stream");
+        Map.of(
+            "a.MJS",
+            "text/javascript",
+            "a.svg",
+            "image/svg+xml",
+            "png",
+            "application/octet-stream");
     for (var each : types.entrySet()) {
       write(each.getKey(), "");
       assertThat(client.ask("GET /files/" + each.getKey()).headers().get("Content-Type"))
           .startsWith(each.getValue());
     }
-    assertThat(client.ask("HEAD /files/digits.txt").headers()).containsEntry("Content-Length", "10");
+    assertThat(client.ask("HEAD /files/digits.txt").headers())
+        .containsEntry("Content-Length", "10");
     assertThat(client.ask("POST /files/digits.txt").headers()).containsEntry("Allow", "GET, HEAD");
     assertThat(client.ask(DIGITS + "?v=2").text()).isEqualTo("0123456789");
   }
@@ -120,7 +129,15 @@ class HttpFilesTest {
             "%252e%252e/site2/",
             ".well-known/../../site2/",
             folder + "/site2/index.html",
-            "out", "out/", "out/index.html", "leak", "loop", "pipe", ".env", "digits.txt%00", "digits.txt/",
+            "out",
+            "out/",
+            "out/index.html",
+            "leak",
+            "loop",
+            "pipe",
+            ".env",
+            "digits.txt%00",
+            "digits.txt/",
             "a".repeat(5000))) {
       assertThat(client.ask("GET /files/" + name).status()).as(name).isEqualTo(404);
     }
@@ -174,7 +191,9 @@ class HttpFilesTest {
             Map.entry("Range: bytes=1-\r\nIf-Range: " + MODIFIED, 206),
             Map.entry("Range: bytes=1-\r\nIf-Range: \"old\"", 200));
     for (var each : cases.entrySet()) {
-      assertThat(client.ask(DIGITS, each.getKey()).status()).as(each.getKey()).isEqualTo(each.getValue());
+      assertThat(client.ask(DIGITS, each.getKey()).status())
+          .as(each.getKey())
+          .isEqualTo(each.getValue());
     }
   }
 
@@ -194,7 +213,8 @@ class HttpFilesTest {
             "0-1,3-4", "200 null 0123456789");
     for (var each : cases.entrySet()) {
       Answer answer = client.ask(DIGITS, "Range: bytes=" + each.getKey());
-      assertThat(answer.status() + " " + answer.headers().get("Content-Range") + " " + answer.text())
+      assertThat(
+              answer.status() + " " + answer.headers().get("Content-Range") + " " + answer.text())
           .isEqualTo(each.getValue());
     }
   }

@@ -89,29 +89,37 @@ class HttpParsingTest {
               CHUNKED + "10000000000000001\r\na\r\n0\r\n\r\n",
               CHUNKED + "1;" + "e".repeat(6000) + "\r\na\r\n0\r\n\r\n",
               CHUNKED + "0\r\nGET / HTTP/1.1\r\n\r\n"),
-          413, List.of(head("PUT /", "Content-Length: 18446744073709551617") + "a"),
-          414, List.of(head("GET /" + "a".repeat(6000))),
-          417, List.of(head("PUT /", "Expect: miracles")),
+          413,
+          List.of(head("PUT /", "Content-Length: 18446744073709551617") + "a"),
+          414,
+          List.of(head("GET /" + "a".repeat(6000))),
+          417,
+          List.of(head("PUT /", "Expect: miracles")),
           431,
           List.of(
               head("GET /", "X: " + "a".repeat(6000)),
               head("GET /", "X: 1\r\n".repeat(7) + "X: 1"),
               CHUNKED + "0\r\n" + "X: 1\r\n".repeat(1001) + "\r\n"),
-          501, List.of(head("CONNECT test:443"), head("PUT /", "Transfer-Encoding: gzip, chunked")),
-          505, List.of("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"));
+          501,
+          List.of(head("CONNECT test:443"), head("PUT /", "Transfer-Encoding: gzip, chunked")),
+          505,
+          List.of("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"));
 
   private static void describe(Exchange e) {
     assertThat(e.pathIs(e.path())).isTrue();
     assertThat(e.pathIs(e.path() + "x") || e.pathIs("")).isFalse();
     List<String> values = new ArrayList<>();
-    e.forEachHeader((name, value) -> values.addAll(name.equalsIgnoreCase("x") ? List.of(value) : List.of()));
+    e.forEachHeader(
+        (name, value) -> values.addAll(name.equalsIgnoreCase("x") ? List.of(value) : List.of()));
     assertThat(e.headers("X")).isEqualTo(values);
     String start = String.join(" ", e.method(), e.path(), e.query(), e.host());
     String end = values.isEmpty() ? "" : values.toString();
     e.readBody(b -> e.respond(200, "text/plain", start + " <" + new String(b, UTF_8) + ">" + end));
   }
 
-  /** Returns all that the server answers, without dates, when bytes come in pieces of these sizes. */
+  /**
+   * Returns all that the server answers, without dates, when bytes come in pieces of these sizes.
+   */
   private static String serve(byte[] bytes, HttpLimits limits, IntSupplier sizes) throws Exception {
     try (Loop loop = Loop.open()) {
       List<String> reports = new ArrayList<>();
@@ -182,7 +190,10 @@ class HttpParsingTest {
     return good.list()
         .ofMinSize(1)
         .ofMaxSize(6)
-        .flatMap(first -> Arbitraries.oneOf(good, Arbitraries.of(bad)).map(last -> String.join("", first) + last));
+        .flatMap(
+            first ->
+                Arbitraries.oneOf(good, Arbitraries.of(bad))
+                    .map(last -> String.join("", first) + last));
   }
 
   @Property(tries = 300, seed = "9112")

@@ -67,14 +67,16 @@ abstract class LimitsContract {
 
   @Test
   void aMalformedRequestIsRefusedAfterTheRepliesBeforeIt() throws Exception {
-    Wire client = start(this::echoWhole).send(head("GET /") + head("GET /", "Bad : 1") + head("GET /"));
+    Wire client =
+        start(this::echoWhole).send(head("GET /") + head("GET /", "Bad : 1") + head("GET /"));
     assertThat(client.read().status()).isEqualTo(200);
     expectRefusal(client, 400);
   }
 
   @Test
   void theDefaultLimitsOnAHeadHaveTheirStatuses() throws Exception {
-    assertThat(start(this::echoWhole).ask("GET /", "Cookie: " + "c".repeat(60_000)).status()).isEqualTo(200);
+    assertThat(start(this::echoWhole).ask("GET /", "Cookie: " + "c".repeat(60_000)).status())
+        .isEqualTo(200);
     expectRefusal(connect().send(head("GET /" + "a".repeat(70_000))), 414);
     expectRefusal(connect().send(head("GET /", "Cookie: " + "c".repeat(70_000))), 431);
     expectRefusal(connect().send(head("GET /", "A: 1\r\n".repeat(255) + "B: 1")), 431);
@@ -83,7 +85,8 @@ abstract class LimitsContract {
   @Test
   void aWholeBodyOverTheLimitGets413() throws Exception {
     Wire client = start(HttpLimits.DEFAULT.maxBodyBytes(4), this::echoWhole);
-    assertThat(client.send(head("PUT /", "Content-Length: 4") + "abcd").read().text()).isEqualTo("abcd");
+    assertThat(client.send(head("PUT /", "Content-Length: 4") + "abcd").read().text())
+        .isEqualTo("abcd");
     client.send(head("PUT /", CHUNKED) + "3\r\nabc\r\n2\r\nde\r\n0\r\n\r\n");
     assertThat(client.read().status()).isEqualTo(413);
     expectRefusal(client.send(head("PUT /", "Expect: 100-continue", "Content-Length: 5")), 413);
@@ -93,7 +96,10 @@ abstract class LimitsContract {
   void aRequestThatIsCutOffGets400() throws Exception {
     start(this::echoWhole);
     for (String part :
-        List.of("GET / HT", head("PUT /", "Content-Length: 3") + "ab", head("PUT /", CHUNKED) + "1\r\na\r\n")) {
+        List.of(
+            "GET / HT",
+            head("PUT /", "Content-Length: 3") + "ab",
+            head("PUT /", CHUNKED) + "1\r\na\r\n")) {
       Wire client = connect().send(part);
       client.socket.shutdownOutput();
       expectRefusal(client, 400);
@@ -137,7 +143,9 @@ abstract class LimitsContract {
   void aHandlerThatNeverRepliesGives503() throws Exception {
     CompletableFuture<Boolean> aborted = new CompletableFuture<>();
     Wire client =
-        start(HttpLimits.DEFAULT.replyTimeout(SHORT), e -> e.onAbort(() -> aborted.complete(e.isOpen())));
+        start(
+            HttpLimits.DEFAULT.replyTimeout(SHORT),
+            e -> e.onAbort(() -> aborted.complete(e.isOpen())));
     expectRefusal(client.send(head("GET /")), 503);
     assertThat(Await.result(aborted)).isFalse();
     assertThat(takeReports()).singleElement().asString().contains("no reply in time");

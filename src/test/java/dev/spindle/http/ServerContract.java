@@ -103,7 +103,8 @@ abstract class ServerContract extends LimitsContract {
   void theRequestAfterAStreamedReplyWithNoBodyWorks() throws Exception {
     Wire client = start(e -> stream(e, Integer.parseInt(e.query()), Exchange.UNKNOWN_LENGTH));
     for (String start : List.of("HEAD /?200", "GET /?204", "GET /?304")) {
-      assertThat(client.ask(start).headers()).doesNotContainKeys("Transfer-Encoding", "Content-Length");
+      assertThat(client.ask(start).headers())
+          .doesNotContainKeys("Transfer-Encoding", "Content-Length");
       assertThat(client.ask("GET /?200").text()).isEqualTo("abcd");
     }
   }
@@ -119,7 +120,8 @@ abstract class ServerContract extends LimitsContract {
   void continueIsSentWhenTheBodyIsWanted() throws Exception {
     for (HttpHandler handler : List.<HttpHandler>of(this::echoWhole, this::echoStreamed)) {
       Wire client = start(handler);
-      assertThat(client.ask("PUT /", "Expect: 100-continue", "Content-Length: 2").status()).isEqualTo(100);
+      assertThat(client.ask("PUT /", "Expect: 100-continue", "Content-Length: 2").status())
+          .isEqualTo(100);
       assertThat(client.send("hi").read().text()).isEqualTo("hi");
     }
   }
@@ -138,7 +140,8 @@ abstract class ServerContract extends LimitsContract {
     Wire client = start(e -> e.respond(200, TEXT, e.path()));
     String inner = head("GET /inner");
     client.send(head("POST /fixed", "Content-Length: " + inner.length()) + inner);
-    client.send(head("POST /chunked", CHUNKED) + "%x\r\n%s\r\n0\r\n\r\n".formatted(inner.length(), inner));
+    client.send(
+        head("POST /chunked", CHUNKED) + "%x\r\n%s\r\n0\r\n\r\n".formatted(inner.length(), inner));
     client.send(head("POST /large", "Content-Length: 1000000") + inner.repeat(20_000));
     for (String path : List.of("/fixed", "/chunked", "/large")) {
       assertThat(client.read().text()).isEqualTo(path);
@@ -280,7 +283,9 @@ abstract class ServerContract extends LimitsContract {
               }
             });
     for (String target :
-        List.of("a%0d%0aX:%201?value", "a%0aX?value", "X:%20?name", "content-length?name", "a%0aX?type")) {
+        List.of(
+            "a%0d%0aX:%201?value",
+            "a%0aX?value", "X:%20?name", "content-length?name", "a%0aX?type")) {
       assertThat(client.ask("GET /" + target).status()).as(target).isEqualTo(500);
       assertThat(takeReports()).singleElement().asString().contains("IllegalArgumentException");
     }
@@ -304,7 +309,8 @@ abstract class ServerContract extends LimitsContract {
           assertThat(first.header("Secret")).isNull();
           assertThatThrownBy(() -> first.respond(200)).isInstanceOf(IllegalStateException.class);
           assertThatThrownBy(() -> first.write("x")).isInstanceOf(IllegalStateException.class);
-          assertThatThrownBy(() -> first.readBody(b -> {})).isInstanceOf(IllegalStateException.class);
+          assertThatThrownBy(() -> first.readBody(b -> {}))
+              .isInstanceOf(IllegalStateException.class);
           first.fail(new HttpException(500, "stale"));
           seen.get(1).readBody(body -> seen.get(1).respond(200, TEXT, body));
         });
@@ -317,9 +323,12 @@ abstract class ServerContract extends LimitsContract {
   void anUpgradeHandsOverTheConnectionWithWhatFollowed() throws Exception {
     Wire client = start(exchange -> exchange.upgrade("echo").handle(Connection::write));
     assertThat(client.ask("GET /").status()).isEqualTo(400);
-    Answer answer = client.send(head("GET /", "Connection: Upgrade", "Upgrade: a, Echo") + "early").read();
+    Answer answer =
+        client.send(head("GET /", "Connection: Upgrade", "Upgrade: a, Echo") + "early").read();
     assertThat(answer.status()).isEqualTo(101);
-    assertThat(answer.headers()).containsEntry("Upgrade", "echo").containsEntry("Connection", "Upgrade");
+    assertThat(answer.headers())
+        .containsEntry("Upgrade", "echo")
+        .containsEntry("Connection", "Upgrade");
     client.send(" late").socket.shutdownOutput();
     assertThat(client.in.readAllBytes()).asString().isEqualTo("early late");
   }
@@ -336,7 +345,8 @@ abstract class ServerContract extends LimitsContract {
   @Test
   void aDrainFinishesRequestsInFlightAndClosesIdleConnections() throws Exception {
     Wire busy = start(this::echoWhole);
-    assertThat(busy.ask("PUT /", "Expect: 100-continue", "Content-Length: 2").status()).isEqualTo(100);
+    assertThat(busy.ask("PUT /", "Expect: 100-continue", "Content-Length: 2").status())
+        .isEqualTo(100);
     Wire idle = connect();
     idle.ask("GET /");
     CompletableFuture<Void> drained = listener.shutdown(Duration.ofMinutes(5));

@@ -17,7 +17,8 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "http",
-    description = "Serve HTTP/1.1: /plaintext, a folder at /files/, and elsewhere the request's body.")
+    description =
+        "Serve HTTP/1.1: /plaintext, a folder at /files/, and elsewhere the request's body.")
 final class HttpCommand implements Callable<Integer> {
   private static final byte[] GREETING = "Hello, World!".getBytes(US_ASCII);
   private static final String BYTES = "application/octet-stream";
