@@ -249,6 +249,7 @@ public final class Exchange extends Request {
     }
     reply.addHeader("Upgrade", protocol);
     reply.append("Connection", "Upgrade");
+    if (expectsContinue && contentLength == 0) session.writer.writeContinue(connection());
     reply.begin(this, 101, null, 0, null, false);
     ended = true;
     over = true;
@@ -312,6 +313,10 @@ public final class Exchange extends Request {
    */
   public void fail(Throwable cause) {
     boolean live = isLive() && (ended || connection().isOpen());
+    if (reply.status == 101) {
+      connection().fail(cause);
+      return;
+    }
     if (cause instanceof HttpException refusal) {
       abort(refusal, false);
       return;

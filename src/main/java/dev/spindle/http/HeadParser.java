@@ -65,8 +65,9 @@ final class HeadParser {
     into.targetStart = target;
     into.pathStart = target;
     into.targetEnd = end;
-    if (bytes[target] != '/') unusualTarget(bytes, into);
-    return word(bytes, end + 1) == HTTP_1_1 ? end + 9 : unusualVersion(bytes, end + 1, into);
+    int after = word(bytes, end + 1) == HTTP_1_1 ? end + 9 : unusualVersion(bytes, end + 1, into);
+    if (bytes[target] != '/' && after != INCOMPLETE) unusualTarget(bytes, into);
+    return after;
   }
 
   private static void unusualTarget(byte[] bytes, Request into) throws HttpException {

@@ -121,6 +121,12 @@ final class Session implements Handler {
   private void hold() {
     paused = true;
     connection.pause();
+    abortIfBroken();
+  }
+
+  /** A broken connection waits for its input to be taken, and no callback tells that it broke. */
+  void abortIfBroken() {
+    if (paused && !connection.isOpen()) connection.abort();
   }
 
   /** Has held input offered again, because something may now take it. */

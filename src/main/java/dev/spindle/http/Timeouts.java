@@ -2,7 +2,6 @@ package dev.spindle.http;
 
 import dev.spindle.loop.Timer;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One connection's timeouts. A request only bumps a counter; a slow timer looks at what the
@@ -11,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 final class Timeouts implements Runnable {
   /** A wait is noticed up to one look late, and so is its end. */
   private static final int LOOKS = 8;
+
+  private static final long MAX_PERIOD_NANOS = 4_000_000_000L;
 
   enum Wait {
     REQUEST,
@@ -21,18 +22,17 @@ final class Timeouts implements Runnable {
   }
 
   private final Session session;
-  private final @Nullable Timer timer;
+  private final Timer timer;
   private Wait last = Wait.REQUEST;
   private int progress;
   private long since;
 
   Timeouts(Session session) {
     this.session = session;
-    long shortest = Long.MAX_VALUE;
+    long shortest = LOOKS * MAX_PERIOD_NANOS;
     for (Wait wait : Wait.values()) shortest = Math.min(shortest, allowedNanos(wait));
     since = session.loop.now();
-    Duration period = Duration.ofNanos(shortest / LOOKS + 1);
-    timer = shortest == Long.MAX_VALUE ? null : session.loop.every(period, this);
+    timer = session.loop.every(Duration.ofNanos(shortest / LOOKS + 1), this);
   }
 
   private long allowedNanos(Wait wait) {
@@ -47,6 +47,7 @@ final class Timeouts implements Runnable {
 
   @Override
   public void run() {
+    session.abortIfBroken();
     Wait wait = session.waitingFor();
     long now = session.loop.now();
     if (wait != last || progress != session.progress) {
@@ -68,6 +69,6 @@ final class Timeouts implements Runnable {
   }
 
   void cancel() {
-    if (timer != null) timer.cancel();
+    timer.cancel();
   }
 }

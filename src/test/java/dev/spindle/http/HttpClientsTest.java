@@ -192,7 +192,8 @@ class HttpClientsTest {
   @Test
   void theExampleServesOnAUnixSocket() throws Exception {
     String socket = scratch.resolve("web.sock").toString();
-    try (Child server = Child.java("dev.spindle.tools.examples.WebServer", "unix:" + socket, root.toString())) {
+    try (Child server =
+        Child.java("dev.spindle.tools.examples.WebServer", "unix:" + socket, root.toString())) {
       server.address();
       assertThat(curl("--unix-socket", socket, "http://web/hello"))
           .asString()

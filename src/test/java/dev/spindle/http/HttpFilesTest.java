@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +45,9 @@ class HttpFilesTest {
         write("digits.txt", "0123456789"), FileTime.from(Instant.parse("2022-11-06T08:49:37.5Z")));
     FileHandler files =
         new FileHandler("/files", Files.createSymbolicLink(folder.resolve("live"), root));
-    listener = rig.listen(c -> Http.serve(c, files));
+    listener =
+        rig.listen(
+            c -> Http.serve(c, HttpLimits.DEFAULT.headTimeout(Duration.ofSeconds(5)), files));
     client = new Wire(listener.address());
   }
 

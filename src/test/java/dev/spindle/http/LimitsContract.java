@@ -140,6 +140,23 @@ abstract class LimitsContract {
   }
 
   @Test
+  void aClientThatResetsWithRequestsAndRepliesWaitingIsLetGo() throws Exception {
+    CompletableFuture<Connection> served = new CompletableFuture<>();
+    Wire client =
+        start(
+            HttpLimits.DEFAULT.headTimeout(SHORT),
+            e -> {
+              e.offload(() -> new byte[16 << 20], bytes -> e.respond(200, null, bytes));
+              served.complete(e.connection());
+            });
+    client.send(head("GET /").repeat(3));
+    Connection connection = Await.result(served);
+    Await.until("output is full", () -> !rig.call(connection::isWritable));
+    client.close();
+    Await.until("the connection closes", () -> listener.connections() == 0);
+  }
+
+  @Test
   void aHandlerThatNeverRepliesGives503() throws Exception {
     CompletableFuture<Boolean> aborted = new CompletableFuture<>();
     Wire client =
