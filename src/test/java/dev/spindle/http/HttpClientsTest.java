@@ -206,6 +206,29 @@ class HttpClientsTest {
   }
 
   @Test
+  void curlUploadsAndDownloadsOverHttps() throws Exception {
+    String certificate = scratch + "/cert.pem";
+    String key = scratch + "/key.pem";
+    String make =
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+            + " -addext subjectAltName=IP:127.0.0.1 -out \"$0\" -keyout \"$1\"";
+    run("sh", "-c", make, certificate, key);
+    try (Child server =
+        Child.tool(
+            "http", "--listen=0", "--root=" + root, "--tls-cert", certificate, "--tls-key", key)) {
+      String url = "https://" + server.address();
+      assertThat(curl("--cacert", certificate, url + "/files/large.bin")).isEqualTo(CONTENT);
+      String chunked = "Transfer-Encoding: chunked";
+      assertThat(curl("--cacert", certificate, "-H", chunked, "--data-binary", upload(), url))
+          .isEqualTo(CONTENT);
+      assertThat(curl("--cacert", certificate, "--http1.0", "--no-alpn", url + "/plaintext"))
+          .asString()
+          .isEqualTo("Hello, World!");
+      assertThat(server.err()).isEmpty();
+    }
+  }
+
+  @Test
   void aMissingRootIsOneLine() throws Exception {
     try (Child server = Child.tool("http", "--listen", "0", "--root", scratch + "/none")) {
       assertThat(server.exitCode()).isNotZero();

@@ -321,7 +321,8 @@ abstract class ServerContract extends LimitsContract {
 
   @Test
   void anUpgradeHandsOverTheConnectionWithWhatFollowed() throws Exception {
-    Wire client = start(exchange -> exchange.upgrade("echo").handle(Connection::write));
+    HttpHandler echo = exchange -> exchange.upgrade("echo").handle(Connection::write);
+    Wire client = start(echo);
     assertThat(client.ask("GET /").status()).isEqualTo(400);
     Answer answer =
         client.send(head("GET /", "Connection: Upgrade", "Upgrade: a, Echo") + "early").read();

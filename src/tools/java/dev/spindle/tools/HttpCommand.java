@@ -76,6 +76,8 @@ final class HttpCommand implements Callable<Integer> {
    * kernel's buffers are full. So a body too large for those is read whole, if the limit allows.
    */
   private static boolean mayJam(Exchange exchange) {
-    return exchange.contentLength() > 1 << 20 && exchange.contentLength() <= 16 << 20;
+    boolean large = exchange.contentLength() > 1 << 20;
+    // nginx speaks HTTP/1.0 by default, and stops sending as soon as it sees a reply.
+    return (large || exchange.version().equals("HTTP/1.0")) && exchange.contentLength() <= 16 << 20;
   }
 }
