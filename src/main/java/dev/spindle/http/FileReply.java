@@ -1,6 +1,7 @@
 package dev.spindle.http;
 
 import dev.spindle.sys.OpenFile;
+import java.time.Instant;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -20,10 +21,10 @@ final class FileReply {
   private FileReply(Exchange exchange, OpenFile file) {
     this.exchange = exchange;
     this.file = file;
-    long second = file.modified().getEpochSecond();
-    long nanos = second * 1_000_000_000 + file.modified().getNano();
+    Instant changed = file.modified();
+    long nanos = changed.getEpochSecond() * 1_000_000_000 + changed.getNano();
     tag = '"' + Long.toHexString(nanos) + '-' + Long.toHexString(file.size()) + '"';
-    modified = Math.min(second, System.currentTimeMillis() / 1000);
+    modified = Math.min(changed.getEpochSecond(), System.currentTimeMillis() / 1000);
   }
 
   /** Sends a file, or a reply in its place, and sees to its closing. */

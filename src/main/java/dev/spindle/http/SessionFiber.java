@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * it takes those pipelined behind that one itself, so a batch costs one switch. It ends with its
  * session.
  */
-final class SessionFiber implements Connection.InputReader<@Nullable Exchange> {
+final class SessionFiber implements Connection.InputReader<Boolean> {
   private static final byte[] EMPTY = {};
 
   private final Session session;
@@ -51,9 +51,9 @@ final class SessionFiber implements Connection.InputReader<@Nullable Exchange> {
   }
 
   private boolean serveOne() throws IOException {
+    if (handed == null && session.mayPull()) session.connection.readHeld(this);
     Exchange exchange = handed;
     handed = null;
-    if (exchange == null && session.mayPull()) exchange = session.connection.readHeld(this);
     if (exchange == null) return session.isStopped();
     if (!exchange.over) session.run(exchange);
     if (endsOnReturn && exchange.isOpen()) exchange.guard(exchange::end);
@@ -63,8 +63,9 @@ final class SessionFiber implements Connection.InputReader<@Nullable Exchange> {
   }
 
   @Override
-  public @Nullable Exchange read(Input in) {
-    return session.nextHeld(in);
+  public Boolean read(Input in) {
+    handed = session.nextHeld(in);
+    return handed != null;
   }
 
   void hand(Exchange exchange) {
