@@ -132,7 +132,16 @@ public final class Listener implements AutoCloseable {
     Connection connection = new Connection(Hub.of(loop), options, transport);
     connection.lifecycle.listener = this;
     connection.lifecycle.accepted = true;
-    transport.open(accepted.fd(), accepted.peer());
+    if (options.proxyProtocol) {
+      ProxyGate.hold(connection, accepted.fd(), () -> open(transport, accepted.fd()));
+    } else {
+      open(transport, accepted.fd());
+    }
+  }
+
+  private void open(SocketTransport transport, int fd) {
+    Connection connection = transport.connection();
+    transport.open(fd, transport.remoteAddress());
     try {
       onAccept.accept(connection);
     } catch (Throwable t) {
