@@ -1,0 +1,112 @@
+package dev.spindle.tools.kv;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.spindle.buffer.Input;
+import dev.spindle.codec.Decoder;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decodes Redis commands: arrays of bulk strings, or lines of words as a person types them. It
+ * consumes nothing until a command is whole, and remembers how far it has checked.
+ */
+final class CommandDecoder implements Decoder<List<byte[]>> {
+  private static final int MAX_COMMAND_BYTES = 24 << 20;
+  private static final int MAX_ARGUMENTS = 1 << 20;
+  private static final int MAX_DIGITS = 9;
+  private static final int CRLF = '\r' << 8 | '\n';
+  private static final Pattern WORD = Pattern.compile("\"([^\"]*)\"|'([^']*)'|(\\S+)");
+
+  private final Decoder<byte[]> lines = Decoder.delimited(new byte[] {'\n'}, 64 * 1024);
+  private int count;
+
+  /** Where the next unchecked part starts, and how many arguments are to come from there. */
+  private int checked;
+
+  private int missing;
+
+  /** Where the line that {@link #number} last read ends. */
+  private int cursor;
+
+  @Override
+  public @Nullable List<byte[]> decode(Input in) throws ProtocolException {
+    if (in.get(0) != '*') return words(lines.decode(in));
+    if (checked == 0) {
+      count = number(in, 0, '*', MAX_ARGUMENTS);
+      if (count < 0) return null;
+      missing = count;
+      checked = cursor;
+    }
+    for (; missing > 0; missing--) {
+      int length = number(in, checked, '$', MAX_COMMAND_BYTES - checked);
+      if (length < 0 || in.size() - cursor < length + 2) return null;
+      if (in.getShort(cursor + length) != CRLF) {
+        throw new ProtocolException("a bulk string does not end in CRLF");
+      }
+      checked = cursor + length + 2;
+    }
+    return take(in);
+  }
+
+  private List<byte[]> take(Input in) throws ProtocolException {
+    checked = 0;
+    List<byte[]> arguments = new ArrayList<>(count);
+    number(in, 0, '*', MAX_ARGUMENTS);
+    in.skip(cursor);
+    for (int i = 0; i < count; i++) {
+      int length = number(in, 0, '$', MAX_COMMAND_BYTES);
+      in.skip(cursor);
+      arguments.add(in.readBytes(length));
+      in.skip(2);
+    }
+    return arguments;
+  }
+
+  /** Reads a line such as "$5", and returns its number, or -1 if it has not all arrived. */
+  private int number(Input in, int at, char kind, int max) throws ProtocolException {
+    int size = in.size();
+    if (at < size && in.get(at) != kind) throw new ProtocolException("expected '" + kind + "'");
+    int value = 0;
+    for (int i = at + 1; i + 1 < size; i++) {
+      int digit = in.get(i) - '0';
+      if (digit >= 0 && digit <= 9 && i - at <= MAX_DIGITS) {
+        value = value * 10 + digit;
+        continue;
+      }
+      if (i == at + 1 || in.getShort(i) != CRLF) {
+        throw new ProtocolException("invalid length after '" + kind + "'");
+      }
+      if (value > max) {
+        throw new ProtocolException(
+            "a command may have "
+                + MAX_ARGUMENTS
+                + " arguments and "
+                + MAX_COMMAND_BYTES
+                + " bytes");
+      }
+      cursor = i + 2;
+      return value;
+    }
+    return -1;
+  }
+
+  @Override
+  public @Nullable List<byte[]> decodeLast(Input rest) {
+    return rest.get(0) == '*' ? null : words(rest.readBytes());
+  }
+
+  private static @Nullable List<byte[]> words(byte @Nullable [] line) {
+    if (line == null) return null;
+    List<byte[]> words = new ArrayList<>();
+    for (Matcher word = WORD.matcher(new String(line, ISO_8859_1)); word.find(); ) {
+      int group = word.group(1) != null ? 1 : word.group(2) != null ? 2 : 3;
+      words.add(word.group(group).getBytes(ISO_8859_1));
+    }
+    return words;
+  }
+}
