@@ -26,6 +26,7 @@ final class DatagramOutbound {
   private static final int PER_TURN = 1024;
 
   private static final int MAX_QUEUE_BYTES = 512 << 20;
+  private static final int MAX_SLOW_PEERS = 1024;
   private static final long MIN_RETRY_NANOS = 100_000;
   private static final long MAX_RETRY_NANOS = 100_000_000;
 
@@ -236,9 +237,14 @@ final class DatagramOutbound {
     if (queue == null) return;
     if (drain(queue)) {
       shared = null;
-    } else if (queuesByPeer) {
+    } else if (queuesByPeer && slowPeers.size() < MAX_SLOW_PEERS) {
       slowPeers.put(new Envelope().set(queue.first().to), queue);
       shared = null;
+    } else if (queuesByPeer) {
+      String attempt = "queue datagrams for more than " + MAX_SLOW_PEERS + " peers";
+      endpoint.failed(new SysException(attempt, "sendmmsg", Errno.ENOBUFS.number()));
+      drop(queue);
+      flushShared();
     }
   }
 
