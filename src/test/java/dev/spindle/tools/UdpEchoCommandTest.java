@@ -27,9 +27,10 @@ class UdpEchoCommandTest {
     try (Child server = Child.tool("udp-echo", "--listen", "0", "--loops", "3");
         DatagramSocket client = new DatagramSocket(Address.loopback(0).toInet())) {
       client.setSoTimeout((int) Await.PATIENCE.toMillis());
-      client.connect(server.address().toInet());
+      // Not connected, because the JDK then skips an empty datagram.
+      var to = server.address().toInet();
       for (int size = 0; size < 60_000; size += 601) {
-        client.send(new DatagramPacket(Rig.randomBytes(size), size));
+        client.send(new DatagramPacket(Rig.randomBytes(size), size, to));
         DatagramPacket reply = new DatagramPacket(new byte[65_536], 65_536);
         client.receive(reply);
         assertThat(Arrays.copyOf(reply.getData(), reply.getLength()))
