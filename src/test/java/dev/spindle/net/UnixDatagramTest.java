@@ -236,14 +236,22 @@ class UnixDatagramTest {
     DatagramEndpoint server = net.bind(fresh(), ECHO);
     DatagramEndpoint slow = deaf();
     Peer fromSlow = slow.peer(server.localAddress());
-    Sockets.set(server.descriptor(), SocketOption.SO_SNDBUF, 1 << 20);
+    // Others fill it, so that whatever net.unix.max_dgram_qlen is, the server's SO_SNDBUF is free.
+    for (int i = 0; i < 8; i++) {
+      Peer filler = net.connect(slow.localAddress(), new Log()).peer();
+      for (int j = 0; j < 100; j++) filler.send("");
+    }
+    net.turns(1);
     for (int i = 0; i < 700; i++) fromSlow.send(numbered(i));
     net.until("the server has heard it all", () -> server.counts().received() == 700);
     assertThat(server.peer(slow.localAddress()).isWritable()).isFalse();
     net.connect(server.localAddress(), senderLog).peer().send("ping");
     net.until("another is answered", () -> senderLog.texts().contains("ping"));
     assertThat(net.sleeps()).isTrue();
-    slow.handle(log);
+    slow.handle(
+        datagram -> {
+          if (!datagram.isEmpty()) log.onDatagram(datagram);
+        });
     awaitInOrder(700);
   }
 
