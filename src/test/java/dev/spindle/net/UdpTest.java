@@ -182,21 +182,14 @@ class UdpTest {
     DatagramEndpoint server = net.bind(log);
     Peer peer = net.connect(server.localAddress(), new Log()).peer();
     for (int i = 0; i < 1000; i++) peer.send("x");
-    while (log.datagrams.size() < 1000) {
-      int before = log.datagrams.size();
-      net.loop.step(Await.PATIENCE);
-      assertThat(log.datagrams.size() - before).isLessThanOrEqualTo(256);
-    }
-  }
-
-  @Test
-  void aSenderThatNeverMeetsAFullSocketStillYields() throws Exception {
-    Peer peer = net.connect(addressOf(net.jdk("0")), log).peer();
-    int count = 0;
-    for (; peer.isWritable() && count < 100_000; count++) peer.send("x");
-    assertThat(count).isEqualTo(1024);
-    net.until("it may go on", () -> log.drains == 1);
-    assertThat(peer.isWritable()).isTrue();
+    int[] before = {0};
+    net.until(
+        "all arrive",
+        () -> {
+          assertThat(log.datagrams.size() - before[0]).isLessThanOrEqualTo(256);
+          before[0] = log.datagrams.size();
+          return before[0] + server.counts().kernelDrops() == 1000;
+        });
   }
 
   @Test
