@@ -59,12 +59,12 @@ public final class DatagramSockets {
   /** Joins a multicast group, or leaves it. The group's port plays no part. */
   public static void setMembership(int fd, Address group, int interfaceIndex, boolean member)
       throws SysException {
-    ByteBuffer request = struct(Shim.constant("sizeof group_req"));
-    request.putInt(Shim.constant("group_req.gr_interface"), interfaceIndex);
-    request.put(Shim.constant("group_req.gr_group"), Sockaddr.encode(group));
+    byte[] request = new byte[Shim.constant("sizeof group_req")];
+    struct(request).putInt(Shim.constant("group_req.gr_interface"), interfaceIndex);
+    struct(request).put(Shim.constant("group_req.gr_group"), Sockaddr.encode(group));
     int name = Shim.constant(member ? "MCAST_JOIN_GROUP" : "MCAST_LEAVE_GROUP");
     try {
-      Sockets.setRaw(fd, group.family() == Address.Family.IPV6 ? IPV6 : IP, name, request.array());
+      Sockets.setRaw(fd, group.family() == Address.Family.IPV6 ? IPV6 : IP, name, request);
     } catch (SysException e) {
       throw e.during((member ? "join" : "leave") + " the multicast group " + group.host());
     }
@@ -75,9 +75,9 @@ public final class DatagramSockets {
       int fd, Address.Family family, int interfaceIndex, int hops, boolean loopBack)
       throws SysException {
     // An IPv6 socket sends to IPv4 groups as well, and obeys the IPv4 options when it does.
-    ByteBuffer request = struct(Shim.constant("sizeof ip_mreqn"));
-    request.putInt(Shim.constant("ip_mreqn.imr_ifindex"), interfaceIndex);
-    Sockets.setRaw(fd, IP, Shim.constant("IP_MULTICAST_IF"), request.array());
+    byte[] request = new byte[Shim.constant("sizeof ip_mreqn")];
+    struct(request).putInt(Shim.constant("ip_mreqn.imr_ifindex"), interfaceIndex);
+    Sockets.setRaw(fd, IP, Shim.constant("IP_MULTICAST_IF"), request);
     set(fd, IP, "IP_MULTICAST_TTL", hops);
     set(fd, IP, "IP_MULTICAST_LOOP", loopBack ? 1 : 0);
     if (family != Address.Family.IPV6) return;
@@ -91,8 +91,7 @@ public final class DatagramSockets {
     int at = Integer.BYTES * Shim.constant("SK_MEMINFO_DROPS");
     byte[] counters =
         Sockets.getRaw(fd, Sockets.SOL_SOCKET, Shim.constant("SO_MEMINFO"), at + Integer.BYTES);
-    return Integer.toUnsignedLong(
-        ByteBuffer.wrap(counters).order(ByteOrder.nativeOrder()).getInt(at));
+    return Integer.toUnsignedLong(struct(counters).getInt(at));
   }
 
   private static boolean trySet(int fd, int level, String name, int value) {
@@ -105,11 +104,13 @@ public final class DatagramSockets {
   }
 
   private static void set(int fd, int level, String name, int value) throws SysException {
-    Sockets.setRaw(fd, level, Shim.constant(name), struct(Integer.BYTES).putInt(value).array());
+    byte[] bytes = new byte[Integer.BYTES];
+    struct(bytes).putInt(value);
+    Sockets.setRaw(fd, level, Shim.constant(name), bytes);
   }
 
-  private static ByteBuffer struct(int bytes) {
-    return ByteBuffer.allocate(bytes).order(ByteOrder.nativeOrder());
+  private static ByteBuffer struct(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
   }
 
   static long recvmmsg(int fd, long messages, int count, int flags) {

@@ -193,6 +193,16 @@ class UdpTest {
   }
 
   @Test
+  void aSenderThatNeverMeetsAFullSocketStillYields() throws Exception {
+    Peer peer = net.connect(addressOf(net.jdk("0")), log).peer();
+    int count = 0;
+    for (; peer.isWritable() && count < 100_000; count++) peer.send("x");
+    assertThat(count).isEqualTo(1024);
+    net.until("it may go on", () -> log.drains == 1);
+    assertThat(peer.isWritable()).isTrue();
+  }
+
+  @Test
   void whatOverflowsTheKernelsBufferIsCounted() throws Exception {
     Options small = Options.DEFAULT.socketOption(SocketOption.SO_RCVBUF, 4096);
     DatagramEndpoint server = DatagramEndpoint.bind(net.loop, Address.loopback(0), small);
