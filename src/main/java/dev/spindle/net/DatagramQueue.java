@@ -6,7 +6,6 @@ import dev.spindle.sys.Memory;
 import dev.spindle.sys.SendBatch;
 import java.nio.ByteBuffer;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +42,7 @@ final class DatagramQueue {
   }
 
   /** What resumes each input that this has suspended. */
-  final Map<Object, Runnable> waiters = new IdentityHashMap<>(2);
+  final IdentityHashMap<Object, Runnable> waiters = new IdentityHashMap<>(2);
 
   /** The kernel has taken all it can. */
   boolean blocked;
