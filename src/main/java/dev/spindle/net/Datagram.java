@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.spindle.buffer.Input;
 import dev.spindle.sys.Address;
+import dev.spindle.sys.Memory;
 import dev.spindle.sys.Sockets;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One datagram that has arrived: its bytes, and where it came from. Like any {@link Input} it is
@@ -17,6 +19,7 @@ public final class Datagram extends Input {
   private static final ByteBuffer NOTHING = ByteBuffer.allocateDirect(0);
 
   private final DatagramEndpoint endpoint;
+  private @Nullable Memory shown;
 
   Datagram(DatagramEndpoint endpoint) {
     super(NOTHING);
@@ -83,9 +86,12 @@ public final class Datagram extends Input {
     return endpoint.inbound;
   }
 
-  void lend(ByteBuffer storage, int from, int to) {
+  void lend(Memory storage, int from, int to) {
     // A reference store costs a GC barrier, and the storage seldom changes.
-    if (bytes != storage) bytes = storage;
+    if (shown != storage) {
+      shown = storage;
+      bytes = storage.buffer();
+    }
     start = from;
     end = to;
     borrower = Thread.currentThread();

@@ -158,7 +158,7 @@ final class DatagramInbound {
     at = Math.min(at + datagramLength, end);
     inMessage = at < end;
     received++;
-    datagram.lend(held.memory().buffer(), from, at);
+    datagram.lend(held.memory(), from, at);
     try {
       endpoint.handler().onDatagram(datagram);
     } catch (Throwable t) {
