@@ -210,6 +210,21 @@
           <argLine>-Xcheck:jni --enable-native-access=ALL-UNNAMED</argLine>
           <trimStackTrace>false</trimStackTrace>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration><excludedGroups>conscrypt</excludedGroups></configuration>
+          </execution>
+          <execution>
+            <!-- Conscrypt draws a warning from -Xcheck:jni for every record. -->
+            <id>conscrypt</id>
+            <goals><goal>test</goal></goals>
+            <configuration>
+              <groups>conscrypt</groups>
+              <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
