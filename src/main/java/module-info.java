@@ -7,4 +7,8 @@ module dev.spindle {
   exports dev.spindle.buffer;
   exports dev.spindle.net;
   exports dev.spindle.codec;
+  exports dev.spindle.tls;
+  exports dev.spindle.process;
+  exports dev.spindle.fiber;
+  exports dev.spindle.http;
 }

@@ -110,6 +110,11 @@ final class Link implements Handler {
   }
 
   @Override
+  public void onBroken(Connection connection, ConnectionException failure) {
+    writing.retry();
+  }
+
+  @Override
   public void onShutdown(Connection connection) {
     shuttingDown = true;
   }

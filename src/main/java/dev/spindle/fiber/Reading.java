@@ -31,7 +31,6 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
   private @Nullable Tail tail;
   private @Nullable Timer timer;
   private boolean timedOut;
-  private boolean paused;
 
   /** What was unread at the end of input, which the connection does not keep. */
   private static final class Tail extends Input {
@@ -119,7 +118,7 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
     boolean ended = tail != null;
     if (decoder != null) {
       // The user's decoder may park, and the loop must not lend the same input meanwhile.
-      if (offered == null && !ended && !in.isEmpty()) pause();
+      if (offered == null && !ended && !in.isEmpty()) connection.pause();
       message = decoder.next(connection, in, ended);
       return message != null || ended;
     }
@@ -134,7 +133,6 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
 
   @Override
   void enlist() {
-    paused = false;
     connection.resume();
     Duration limit = timeout;
     if (limit.equals(Options.NEVER)) return;
@@ -157,21 +155,11 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
     offered = in;
     retry();
     offered = null;
-    if (!isPending() && !in.isEmpty()) pause();
+    if (!isPending() && !in.isEmpty()) connection.pause();
   }
 
   void end(Input rest) {
     tail = new Tail(rest.readBytes());
     retry();
-  }
-
-  boolean isPaused() {
-    return paused;
-  }
-
-  private void pause() {
-    paused = true;
-    connection.pause();
-    link.writing.watchForLoss();
   }
 }

@@ -1,7 +1,6 @@
 package dev.spindle.fiber;
 
 import dev.spindle.buffer.Input;
-import dev.spindle.loop.Timer;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.Connection;
 import dev.spindle.net.ConnectionException;
@@ -16,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 final class Writing extends Direction implements Connection.InputReader<Boolean> {
   private static final int PIECE_BYTES = 64 * 1024;
   private static final byte[] NOTHING = {};
-  private static final Duration LOOK_INTERVAL = Duration.ofMillis(250);
 
   /** A byte[], a ByteBuffer, an OpenFile, or the Reading of the connection to copy from. */
   private @Nullable Object source;
@@ -27,8 +25,6 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
 
   /** Output is over, and the loop has been given a turn to say why. */
   private boolean lost;
-
-  private @Nullable Timer look;
 
   Writing(Link link) {
     super(link);
@@ -82,7 +78,7 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
     }
     // An empty write tells output that is over from output that is full.
     lost = !connection.write(NOTHING);
-    if (lost) lookIn(Duration.ZERO);
+    if (lost) loop.after(Duration.ZERO, this::retry);
     return false;
   }
 
@@ -113,33 +109,5 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
     // Input is dropped when its connection fails, and the next read says so.
     left = piece == 0 ? 0 : Math.max(0, left - piece);
     return connection.write(in, piece);
-  }
-
-  @Override
-  void enlist() {
-    if (!lost && link.reading.isPaused()) lookIn(LOOK_INTERVAL);
-  }
-
-  /**
-   * A broken connection does not close until its unread input has been taken, and until then no
-   * callback says that output is lost. So a writer looks for itself while input is held back.
-   */
-  void watchForLoss() {
-    if (isPending() && (look == null || !look.isPending())) lookIn(LOOK_INTERVAL);
-  }
-
-  private void lookIn(Duration delay) {
-    if (look == null) look = loop.after(delay, this::look);
-    else look.reset(delay);
-  }
-
-  private void look() {
-    retry();
-    if (link.reading.isPaused()) watchForLoss();
-  }
-
-  @Override
-  void withdraw() {
-    if (look != null) look.cancel();
   }
 }

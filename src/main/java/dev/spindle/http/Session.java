@@ -121,12 +121,13 @@ final class Session implements Handler {
   private void hold() {
     paused = true;
     connection.pause();
-    abortIfBroken();
+    if (!connection.isOpen()) connection.abort();
   }
 
-  /** A broken connection waits for its input to be taken, and no callback tells that it broke. */
-  void abortIfBroken() {
-    if (paused && !connection.isOpen()) connection.abort();
+  /** No reply can reach the client, so the requests that are held back are given up. */
+  @Override
+  public void onBroken(Connection from, ConnectionException failure) {
+    if (paused) connection.abort();
   }
 
   /** Has held input offered again, because something may now take it. */
@@ -195,7 +196,10 @@ final class Session implements Handler {
     if (connection.queuedBytes() > 0) return Timeouts.Wait.NOTHING;
     Exchange exchange = current;
     if (exchange == null) return heads.isInsideHead() ? Timeouts.Wait.HEAD : Timeouts.Wait.REQUEST;
-    if (exchange.body != null && exchange.body.wantsBytes()) return Timeouts.Wait.BODY;
+    if (exchange.body != null && exchange.body.wantsBytes()) {
+      // A body that is passed on to a slow connection is not itself slow.
+      return connection.isSuspended() ? Timeouts.Wait.NOTHING : Timeouts.Wait.BODY;
+    }
     return exchange.hasBegun() ? Timeouts.Wait.NOTHING : Timeouts.Wait.REPLY;
   }
 

@@ -47,7 +47,6 @@ final class Timeouts implements Runnable {
 
   @Override
   public void run() {
-    session.abortIfBroken();
     Wait wait = session.waitingFor();
     long now = session.loop.now();
     if (wait != last || progress != session.progress) {

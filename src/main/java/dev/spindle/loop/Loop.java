@@ -333,9 +333,10 @@ public final class Loop implements Executor, AutoCloseable {
 
   private int await(long maxWaitNanos) {
     try {
-      if (spinNanos > 0) {
+      long spin = Math.min(spinNanos, maxWaitNanos);
+      if (spin > 0) {
         long start = System.nanoTime();
-        while (System.nanoTime() - start < spinNanos && timeout(maxWaitNanos) > 0) {
+        while (System.nanoTime() - start < spin && timeout(spin) > 0) {
           int ready = poller.poll(0);
           if (ready > 0) return ready;
         }
@@ -343,7 +344,8 @@ public final class Loop implements Executor, AutoCloseable {
       if (hasWork()) return poller.poll(0);
       // Other threads publish work and then look for this mark, so one side always sees the other.
       poller.waker.markAsleep();
-      int ready = poller.poll(timeout(maxWaitNanos));
+      int ready =
+          poller.poll(timeout(maxWaitNanos == Epoll.FOREVER ? maxWaitNanos : maxWaitNanos - spin));
       poller.waker.markAwake();
       return ready;
     } catch (SysException e) {

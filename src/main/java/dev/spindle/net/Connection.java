@@ -156,6 +156,14 @@ public final class Connection {
     inbound.setPaused(false);
   }
 
+  /**
+   * Returns whether input is held back by a full connection or an awaited stage, not by a pause.
+   */
+  public boolean isSuspended() {
+    checkThread();
+    return inbound.isSuspended();
+  }
+
   /** Runs blocking work on the {@linkplain Workers#shared shared workers}. See {@link #await}. */
   public <T extends @Nullable Object> void offload(Callable<T> job, Callback<? super T> reply) {
     checkThread();
@@ -165,7 +173,8 @@ public final class Connection {
   /**
    * Calls back on the loop with the result of a stage. Until then input is suspended, so replies
    * keep the order of their requests, and {@link #end} and {@link #close} wait. If the stage fails,
-   * so does the connection. If the connection has closed, the callback does not run.
+   * so does the connection. If the connection has closed, the callback does not run, and a result
+   * that is an {@link OpenFile} is closed.
    */
   public <T extends @Nullable Object> void await(
       CompletionStage<T> stage, Callback<? super T> reply) {

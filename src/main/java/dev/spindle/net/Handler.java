@@ -38,6 +38,12 @@ public interface Handler {
   /** Output that was {@linkplain Connection#isWritable too full} has room again. */
   default void onDrain(Connection connection) throws Exception {}
 
+  /**
+   * Output is lost, because the peer reset or the network failed. {@link #onClose} follows once the
+   * input that came before has been taken, so a handler that has paused should resume or abort.
+   */
+  default void onBroken(Connection connection, ConnectionException failure) throws Exception {}
+
   /** The listener is {@linkplain Listener#shutdown shutting down}: finish, and close soon. */
   default void onShutdown(Connection connection) throws Exception {}
 

@@ -1,6 +1,7 @@
 package dev.spindle.net;
 
 import dev.spindle.buffer.Input;
+import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ final class Lifecycle {
   private boolean established;
   private boolean openTold;
   private boolean shutdownDue;
+  private boolean brokenDue;
   private boolean endWanted;
   private boolean awaitingAnswer;
   private boolean closing;
@@ -77,7 +79,10 @@ final class Lifecycle {
   }
 
   <T extends @Nullable Object> void await(CompletionStage<T> stage, Callback<? super T> reply) {
-    if (closed) return;
+    if (closed) {
+      Replies.abandon(stage);
+      return;
+    }
     if (connection.replies == null) connection.replies = new Replies(connection);
     connection.replies.add(stage, reply);
   }
@@ -144,6 +149,7 @@ final class Lifecycle {
   void broken(ConnectionException cause) {
     if (closed) return;
     if (failure == null) failure = cause;
+    brokenDue |= !connection.outbound.isDropped();
     connection.outbound.drop();
     schedule();
   }
@@ -178,6 +184,7 @@ final class Lifecycle {
     closing = true;
     connection.outbound.drop();
     connection.inbound.drop();
+    if (connection.replies != null) connection.replies.abandonAll();
     if (deadlines != null) deadlines.cancel();
     deadlines = null;
     connection.transport.release(reset);
@@ -221,6 +228,7 @@ final class Lifecycle {
         && !closing
         && (!openTold
             || shutdownDue
+            || brokenDue
             || connection.outbound.isDrainDue()
             || connection.inbound.isDue());
   }
@@ -234,6 +242,10 @@ final class Lifecycle {
       if (shutdownDue && handler != null && !closing) {
         shutdownDue = false;
         handler.onShutdown(connection);
+      }
+      if (brokenDue && handler != null && !closing) {
+        brokenDue = false;
+        handler.onBroken(connection, Objects.requireNonNull(failure));
       }
       if (connection.outbound.isDrainDue() && handler != null && !closing) {
         connection.outbound.drainTold();

@@ -1,5 +1,6 @@
 package dev.spindle.net;
 
+import dev.spindle.sys.OpenFile;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,13 @@ final class Replies {
   private final ArrayDeque<Reply> queue = new ArrayDeque<>(2);
 
   private static final class Reply {
+    final CompletionStage<?> stage;
     @Nullable Callback<Connection> action;
+    boolean running;
+
+    Reply(CompletionStage<?> stage) {
+      this.stage = stage;
+    }
   }
 
   Replies(Connection connection) {
@@ -23,7 +30,7 @@ final class Replies {
 
   @SuppressWarnings("NullAway") // With no failure, the result is null only if T allows it.
   <T extends @Nullable Object> void add(CompletionStage<T> stage, Callback<? super T> callback) {
-    Reply reply = new Reply();
+    Reply reply = new Reply(stage);
     connection.hub.loop.await(
         stage,
         (result, failure) -> {
@@ -38,7 +45,7 @@ final class Replies {
   private void deliver() {
     // A reply stays in the queue while it runs, so that a close made earlier still waits for it.
     for (Reply reply; (reply = queue.peek()) != null && reply.action != null; ) {
-      if (connection.lifecycle.isClosed()) return;
+      reply.running = true;
       Connection outer = connection.inbound.beginCause();
       try {
         reply.action.accept(connection);
@@ -55,7 +62,21 @@ final class Replies {
 
   /** Later replies are dropped: the peer would take one of them for the one that failed. */
   private void fail(Throwable failure) {
-    queue.clear();
+    abandonAll();
     connection.lifecycle.fail(failure);
+  }
+
+  void abandonAll() {
+    for (Reply reply; (reply = queue.poll()) != null; ) {
+      if (!reply.running) abandon(reply.stage);
+    }
+  }
+
+  /** A file that was opened for a connection that has gone has nobody else to close it. */
+  static void abandon(CompletionStage<?> stage) {
+    stage.thenAccept(
+        result -> {
+          if (result instanceof OpenFile file) file.close();
+        });
   }
 }

@@ -35,9 +35,6 @@ final class TlsTransport extends Transport implements Handler {
   /** How long a record that may be ordinary data waits for the FIN that would show it is not. */
   private static final Duration DOUBT = Duration.ofMillis(25);
 
-  /** A paused connection tells its handler nothing, not even that its output has broken. */
-  private static final Duration LOOK_FOR_BREAK = Duration.ofMillis(500);
-
   private final Connection inner;
   private final TlsContext context;
   private final @Nullable String serverName;
@@ -48,14 +45,12 @@ final class TlsTransport extends Transport implements Handler {
   /** The handshake's deadline, and after that the wait of the peer's close. */
   private @Nullable Timer timer;
 
-  private @Nullable Timer breakTimer;
   private byte @Nullable [] heldRecord;
   private long emptySecond;
   private int emptyRecords;
   private boolean established;
   private boolean waitingForTurn;
   private boolean paused;
-  private boolean blocked;
   private boolean answered = true;
   private boolean innerEnded;
   private boolean inputOver;
@@ -144,7 +139,6 @@ final class TlsTransport extends Transport implements Handler {
     } else {
       paused = true;
       inner.pause();
-      lookForBreak();
     }
   }
 
@@ -344,7 +338,6 @@ final class TlsTransport extends Transport implements Handler {
 
   @Override
   public void onDrain(Connection unused) {
-    blocked = false;
     writable();
     settle();
   }
@@ -396,18 +389,11 @@ final class TlsTransport extends Transport implements Handler {
     } finally {
       scratch.give(buffers);
     }
-    blocked = !inner.isWritable();
-    if (blocked) lookForBreak();
   }
 
-  private void lookForBreak() {
-    if (outputEnded || innerDone) return;
-    if (!inner.isOpen()) {
-      outputLost(peerGone());
-    } else if (paused && blocked) {
-      if (breakTimer == null) breakTimer = inner.loop().after(LOOK_FOR_BREAK, this::lookForBreak);
-      else if (!breakTimer.isPending()) breakTimer.reset(LOOK_FOR_BREAK);
-    }
+  @Override
+  public void onBroken(Connection unused, ConnectionException failure) {
+    if (!outputEnded && !innerDone) outputLost(failure);
   }
 
   private ConnectionException peerGone() {
@@ -450,7 +436,6 @@ final class TlsTransport extends Transport implements Handler {
   protected void release(boolean reset) {
     inputOver = true;
     stopTimer();
-    if (breakTimer != null) breakTimer.cancel();
     if (reset && !truncated) {
       // After a fatal alert it is left to linger.
       if (!innerDone || outputEnded) inner.abort();

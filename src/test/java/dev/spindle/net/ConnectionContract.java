@@ -142,6 +142,47 @@ public abstract class ConnectionContract {
   }
 
   @Test
+  void aFileOpenedForAConnectionThatHasGoneIsClosed() throws Exception {
+    Path path = Files.write(folder.resolve("file"), new byte[1]);
+    List<OpenFile> files = List.of(OpenFile.open(path), OpenFile.open(path));
+    CompletableFuture<OpenFile> opening = new CompletableFuture<>();
+    Connection gone = open(server).server();
+    gone.await(opening, gone::sendFile);
+    gone.abort();
+    opening.complete(files.get(0));
+    gone.await(CompletableFuture.completedFuture(files.get(1)), gone::sendFile);
+    assertThat(files).noneMatch(OpenFile::isOpen);
+  }
+
+  @Test
+  void aPausedHandlerHearsThatItsOutputBrokeAndStillGetsItsInput() throws Exception {
+    Recorder paused =
+        new Recorder() {
+          @Override
+          public void onData(Connection c, Input in) {
+            bytes.write(in.readByte());
+            if (bytes.size() == 1) c.pause();
+          }
+
+          @Override
+          public void onBroken(Connection c, ConnectionException failure) {
+            events.add("broken");
+            c.resume();
+          }
+        };
+    Net.Pair pair = open(paused);
+    pair.client().write("last words");
+    until("it has paused", () -> paused.bytes.size() == 1);
+    pair.client().pause();
+    pair.server().write(new byte[FLOOD]);
+    steps(20);
+    pair.client().abort();
+    assertThat(closed(paused).reason()).isEqualTo(CloseReason.BROKEN);
+    assertThat(paused.events).containsExactly("open", "broken", "close");
+    assertThat(paused.text()).isEqualTo("last words");
+  }
+
+  @Test
   void aFileThatShrankFailsTheConnection() throws Exception {
     Path file = Files.write(folder.resolve("file"), new byte[1000]);
     OpenFile opened = OpenFile.open(file);

@@ -84,6 +84,16 @@ class KvTest {
   }
 
   @Test
+  void commandsWhoseClientsShareMemoryRefuseWorkerProcesses() throws Exception {
+    for (String command : List.of("kv", "chat")) {
+      try (Child refused = Child.tool(command, "--listen", "0", "--processes", "2")) {
+        assertThat(refused.exitCode()).isNotZero();
+        assertThat(refused.err()).hasLineCount(1).contains("--processes does not suit");
+      }
+    }
+  }
+
+  @Test
   void aKeyExpires() throws Exception {
     assertThat(cli("SET brief x PX 30")).isEqualTo("OK");
     Await.until("it has gone", () -> cli("GET brief").isEmpty());

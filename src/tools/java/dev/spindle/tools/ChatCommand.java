@@ -15,6 +15,7 @@ final class ChatCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    server.hosting.requireOneProcess("room");
     Broadcast room = new Broadcast();
     return server.run(
         client -> {

@@ -15,6 +15,7 @@ final class KvCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    server.hosting.requireOneProcess("keys");
     Store store = new Store(Runtime.getRuntime().maxMemory() / 2);
     return server.run(
         client -> {

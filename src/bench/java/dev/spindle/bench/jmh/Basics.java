@@ -1,0 +1,82 @@
+package dev.spindle.bench.jmh;
+
+import java.util.concurrent.TimeUnit;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.annotations.Warmup;
+import java.io.IOException;
+import dev.spindle.loop.Loop;
+import dev.spindle.net.Connection;
+import dev.spindle.net.Net;
+import dev.spindle.sys.Address;
+import dev.spindle.sys.Descriptors;
+import dev.spindle.sys.Memory;
+import java.nio.ByteBuffer;
+
+/** The fixed costs under everything else, on one thread. */
+@BenchmarkMode(Mode.AverageTime)
+@OutputTimeUnit(TimeUnit.NANOSECONDS)
+@Fork(value = 1, jvmArgsAppend = {"-Xms1g", "-Xmx1g"})
+@Warmup(iterations = 3, time = 1)
+@Measurement(iterations = 5, time = 1)
+@State(Scope.Thread)
+public class Basics {
+  private static final byte[] MESSAGE = new byte[64];
+
+  private final ByteBuffer direct = ByteBuffer.allocateDirect(8);
+  private Loop loop;
+  private Connection client;
+  private int owed;
+
+  @Setup
+  public void open() throws IOException {
+    loop = Loop.open();
+    var listener = Net.listen(loop, Address.loopback(0), c -> c.handle(Connection::write));
+    client = Net.connect(loop, listener.address());
+    client.handle((c, in) -> {
+      owed -= in.size();
+      in.skip(in.size());
+    });
+  }
+
+  @TearDown
+  public void close() {
+    loop.close();
+  }
+
+  /** A JNI call that stays out of the kernel: it asks the JVM for a buffer's address. */
+  @Benchmark
+  public Memory jniCall() {
+    return Memory.of(direct);
+  }
+
+  /** A JNI call and about the cheapest system call there is. */
+  @Benchmark
+  public int systemCall() throws IOException {
+    return Descriptors.limit();
+  }
+
+  /** A turn with nothing to do, which is one epoll_wait. */
+  @Benchmark
+  public void loopTurn() {
+    loop.step();
+  }
+
+  /** 64 bytes to an echo server over loopback TCP and back, with both ends on this loop. */
+  @Benchmark
+  public void roundTrip() {
+    owed = MESSAGE.length;
+    client.write(MESSAGE);
+    while (owed > 0) loop.step();
+  }
+}
