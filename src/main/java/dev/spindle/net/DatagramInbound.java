@@ -27,7 +27,14 @@ final class DatagramInbound {
 
   private static final int MAX_KNOWN_PEERS = 65_536;
 
-  final Datagram datagram;
+  /**
+   * Views take turns, so that one kept past its callback throws in the later ones instead of
+   * showing another peer's bytes. A new view each time would be an allocation for every datagram.
+   */
+  private static final int VIEWS = 251;
+
+  private final @Nullable Datagram[] views = new Datagram[VIEWS];
+  private int view;
 
   /** The addresses of the current message. */
   final Envelope envelope = new Envelope();
@@ -68,7 +75,6 @@ final class DatagramInbound {
     this.endpoint = endpoint;
     hub = endpoint.hub;
     loop = endpoint.loop();
-    datagram = new Datagram(endpoint);
     room = endpoint.unix ? UNIX_ROOM : ReceiveBatch.MIN_ROOM;
     onlyPeer = endpoint.unix ? remote : null;
     if (endpoint.unix) {
@@ -82,6 +88,12 @@ final class DatagramInbound {
 
   boolean isFlowing() {
     return !paused && suspensions == 0 && endpoint.isReadyForInput();
+  }
+
+  /** Returns whether the calling thread is inside this endpoint's onDatagram. */
+  boolean isLentHere() {
+    Datagram current = views[view];
+    return current != null && current.isLentHere();
   }
 
   void setPaused(boolean on) {
@@ -158,6 +170,9 @@ final class DatagramInbound {
     at = Math.min(at + datagramLength, end);
     inMessage = at < end;
     received++;
+    if (++view == VIEWS) view = 0;
+    Datagram datagram = views[view];
+    if (datagram == null) datagram = views[view] = new Datagram(endpoint);
     datagram.lend(held.memory(), from, at);
     try {
       endpoint.handler().onDatagram(datagram);

@@ -183,7 +183,7 @@ final class DatagramOutbound {
     }
     // One client that does not read must not stop a server from hearing the others.
     DatagramInbound cause = queuesByPeer ? null : hub.cause;
-    if (cause != null && cause.datagram.isLentHere() && !queue.waiters.containsKey(cause)) {
+    if (cause != null && cause.isLentHere() && !queue.waiters.containsKey(cause)) {
       queue.waiters.put(cause, cause::unsuspend);
       cause.suspend();
     }

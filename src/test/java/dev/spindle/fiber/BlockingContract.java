@@ -188,7 +188,9 @@ abstract class BlockingContract extends OnFibers {
               far.shutdownOutput();
               return null;
             });
-    Await.until("input is paused", () -> rig.call(() -> near.link.connection.readHeld(in -> !in.isEmpty())));
+    Await.until(
+        "input is paused",
+        () -> rig.call(() -> near.link.connection.readHeld(in -> !in.isEmpty())));
     run(() -> assertThat(near.inputStream().readAllBytes()).isEqualTo(sent));
     Await.result(upload);
   }
@@ -278,7 +280,9 @@ abstract class BlockingContract extends OnFibers {
   @Test
   void aResetWakesAWriterEvenWithInputUnreadAndTheLastWordsRemain() throws Exception {
     farSends("last words\n");
-    Await.until("input is paused", () -> rig.call(() -> near.link.connection.readHeld(in -> !in.isEmpty())));
+    Await.until(
+        "input is paused",
+        () -> rig.call(() -> near.link.connection.readHeld(in -> !in.isEmpty())));
     Call writer = waitingIn(near.link.writing, () -> near.write(MORE_THAN_THE_KERNEL_HOLDS));
     farResets();
     assertThat(writer.failure()).isInstanceOf(ConnectionException.class);

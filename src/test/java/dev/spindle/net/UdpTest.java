@@ -221,6 +221,9 @@ class UdpTest {
     DatagramEndpoint server =
         net.bind(
             datagram -> {
+              for (Datagram earlier : kept) {
+                assertThatThrownBy(earlier::size).isInstanceOf(IllegalStateException.class);
+              }
               kept.add(datagram);
               peers.add(datagram.peer());
             });
