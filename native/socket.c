@@ -4,7 +4,9 @@
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include "shim.h"
 
@@ -70,12 +72,14 @@ static jlong shim_accept4(JNI_ARGS, jint fd, jbyteArray address, jint flags) {
   return count < 0 ? count : count << 32 | accepted;
 }
 
+// In a process with threads, libc's recv and send are cancellation points, which costs each of them
+// two atomic operations. The JVM cancels no thread.
 static jlong shim_recv(JNI_ARGS, jint fd, jlong buffer, jint length, jint flags) {
-  return result(recv(fd, pointer(buffer), length, flags));
+  return result(syscall(SYS_recvfrom, (long)fd, buffer, (long)length, (long)flags, NULL, NULL));
 }
 
 static jlong shim_send(JNI_ARGS, jint fd, jlong buffer, jint length, jint flags) {
-  return result(send(fd, pointer(buffer), length, flags));
+  return result(syscall(SYS_sendto, (long)fd, buffer, (long)length, (long)flags, NULL, 0L));
 }
 
 static jlong shim_shutdown(JNI_ARGS, jint fd, jint how) { return result(shutdown(fd, how)); }

@@ -64,14 +64,6 @@ ssize_t sendfile(int to, int from, off_t *offset, size_t count) {
   return fails("sendfile") ? -1 : REAL(sendfile)(to, from, offset, count);
 }
 
-ssize_t send(int fd, const void *bytes, size_t count, int flags) {
-  return fails("send") ? -1 : REAL(send)(fd, bytes, count, flags);
-}
-
-ssize_t recv(int fd, void *bytes, size_t count, int flags) {
-  return fails("recv") ? -1 : REAL(recv)(fd, bytes, count, flags);
-}
-
 // An interrupted wait lasts a millisecond first, as it would under a profiler.
 static int wait_fails(const char *call) {
   if (!fails(call)) return 0;
@@ -102,6 +94,8 @@ long syscall(long number, ...) {
   // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it misses va_start after the first file.
   for (int i = 0; i < 6; i++) args[i] = va_arg(list, void *);
   va_end(list);
+  if (number == SYS_sendto && fails("send")) return -1;
+  if (number == SYS_recvfrom && fails("recv")) return -1;
   if (number == SYS_epoll_pwait2 && wait_fails("epoll_pwait2")) return -1;
   long result = REAL(syscall)(number, args[0], args[1], args[2], args[3], args[4], args[5]);
   return number == SYS_epoll_pwait2 ? hide_hangups(args[1], result) : result;

@@ -2,15 +2,11 @@ package dev.spindle.fiber;
 
 import dev.spindle.net.Connection;
 import java.io.IOException;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** The reading or the writing of a connection. Its callers take turns, a whole call each. */
 abstract class Direction extends Wait {
   final Link link;
   final Connection connection;
-
-  // Fair, or a fiber that writes in a loop would take it back before another could run.
-  private final ReentrantLock turn = new ReentrantLock(true);
 
   Direction(Link link) {
     super(link.connection.loop());
@@ -21,7 +17,7 @@ abstract class Direction extends Wait {
   final void lock() throws IOException {
     checkMayBlock(loop);
     try {
-      turn.lockInterruptibly();
+      acquireInterruptibly(1);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw interruptedIo();
@@ -29,6 +25,18 @@ abstract class Direction extends Wait {
   }
 
   final void unlock() {
-    turn.unlock();
+    release(1);
+  }
+
+  /** Fair, or a fiber that writes in a loop would take it back before another could run. */
+  @Override
+  protected final boolean tryAcquire(int one) {
+    return !hasQueuedPredecessors() && compareAndSetState(0, 1);
+  }
+
+  @Override
+  protected final boolean tryRelease(int one) {
+    setState(0);
+    return true;
   }
 }

@@ -20,8 +20,6 @@ public final class Fiber<T extends @Nullable Object> {
   /** How many calls that could have parked a fiber may make in a row before it gives way. */
   private static final int CALLS_PER_RUN = 64;
 
-  private static final ThreadLocal<@Nullable Fiber<?>> CURRENT = new ThreadLocal<>();
-
   final Scheduler scheduler;
   final Thread thread;
   final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
@@ -41,19 +39,43 @@ public final class Fiber<T extends @Nullable Object> {
   Fiber(Loop loop, Callable<T> body, BiConsumer<Fiber<?>, @Nullable Throwable> onEnd) {
     Objects.requireNonNull(body);
     scheduler = Scheduler.of(loop);
-    // One lambda and no method under it, because each frame is heap while the fiber is parked.
-    thread =
-        scheduler.carrier.spawn(
-            () -> {
-              CURRENT.set(this);
-              try {
-                value = body.call();
-              } catch (Throwable t) {
-                failure = t;
-              }
-              end(onEnd);
-            });
+    Life life = new Life(body, onEnd);
+    thread = scheduler.carrier.spawn(life);
+    thread.setUncaughtExceptionHandler(life);
     scheduler.add(this);
+  }
+
+  /**
+   * What the thread runs. It is also how a thread finds its fiber: a thread's handler is one field,
+   * where a thread local would be a look-up in every call and a tenth of an idle fiber's heap.
+   */
+  private final class Life implements Runnable, Thread.UncaughtExceptionHandler {
+    private final Callable<T> body;
+    private final BiConsumer<Fiber<?>, @Nullable Throwable> onEnd;
+
+    Life(Callable<T> body, BiConsumer<Fiber<?>, @Nullable Throwable> onEnd) {
+      this.body = body;
+      this.onEnd = onEnd;
+    }
+
+    Fiber<T> fiber() {
+      return Fiber.this;
+    }
+
+    @Override
+    public void run() {
+      try {
+        value = body.call();
+      } catch (Throwable t) {
+        failure = t;
+      }
+      end(onEnd);
+    }
+
+    @Override
+    public void uncaughtException(Thread dying, Throwable thrown) {
+      loop().report("a fiber failed to end", thrown);
+    }
   }
 
   private void end(BiConsumer<Fiber<?>, @Nullable Throwable> onEnd) {
@@ -69,12 +91,17 @@ public final class Fiber<T extends @Nullable Object> {
 
   /** Returns the calling fiber if it belongs to this loop. */
   static @Nullable Fiber<?> on(Loop loop) {
-    Fiber<?> fiber = CURRENT.get();
+    Fiber<?> fiber = currentOrNull();
     return fiber != null && fiber.scheduler.loop == loop ? fiber : null;
   }
 
   static @Nullable Fiber<?> currentOrNull() {
-    return CURRENT.get();
+    Thread thread = Thread.currentThread();
+    // Code may copy a thread's handler to another thread, which is no fiber for that.
+    return thread.getUncaughtExceptionHandler() instanceof Fiber<?>.Life life
+            && life.fiber().thread == thread
+        ? life.fiber()
+        : null;
   }
 
   /**
@@ -83,7 +110,7 @@ public final class Fiber<T extends @Nullable Object> {
    * @throws IllegalStateException if the caller is not a fiber
    */
   public static Fiber<?> current() {
-    Fiber<?> fiber = CURRENT.get();
+    Fiber<?> fiber = currentOrNull();
     if (fiber != null) return fiber;
     throw new IllegalStateException(
         "only a fiber can do this, and thread '"
@@ -104,7 +131,7 @@ public final class Fiber<T extends @Nullable Object> {
    */
   @SuppressWarnings("NullAway") // The value is null only where T allows it.
   public T join() throws InterruptedException, ExecutionException {
-    Fiber<?> caller = CURRENT.get();
+    Fiber<?> caller = currentOrNull();
     if (caller == this) throw new IllegalStateException("a fiber cannot join itself");
     if (!isDone()) Wait.checkMayBlock(loop());
     observed = true;

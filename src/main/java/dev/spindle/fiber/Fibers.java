@@ -15,6 +15,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,19 +89,27 @@ public final class Fibers {
     Scheduler.of(connection.loop());
     BlockingConnection peer = BlockingConnection.of(connection);
     peer.link.reportsFailure = true;
-    Callable<@Nullable Void> body =
-        () -> {
-          service.serve(peer);
-          return null;
-        };
-    return new Fiber<>(connection.loop(), body, (fiber, failure) -> served(peer, fiber, failure));
+    Serving serving = new Serving(service, peer);
+    return new Fiber<>(connection.loop(), serving, serving);
   }
 
-  private static void served(BlockingConnection peer, Fiber<?> fiber, @Nullable Throwable failure) {
-    Throwable cause = failure instanceof UncheckedIOException e ? e.getCause() : failure;
-    if (cause == null || peer.link.isOwnClose(cause)) peer.close();
-    else if (fiber.isCancellation(cause)) peer.abort();
-    else peer.fail(cause instanceof ConnectionException ? cause : Objects.requireNonNull(failure));
+  /** The body and the end of a connection's fiber, in one object to keep an idle one small. */
+  private record Serving(Service service, BlockingConnection peer)
+      implements Callable<@Nullable Void>, BiConsumer<Fiber<?>, @Nullable Throwable> {
+    @Override
+    public @Nullable Void call() throws Exception {
+      service.serve(peer);
+      return null;
+    }
+
+    @Override
+    public void accept(Fiber<?> fiber, @Nullable Throwable failure) {
+      Throwable cause = failure instanceof UncheckedIOException e ? e.getCause() : failure;
+      if (cause == null || peer.link.isOwnClose(cause)) peer.close();
+      else if (fiber.isCancellation(cause)) peer.abort();
+      else
+        peer.fail(cause instanceof ConnectionException ? cause : Objects.requireNonNull(failure));
+    }
   }
 
   /** Lets the other fibers that are ready run, and the loop too. */

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.locks.AbstractQueuedSynchronizer;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * first attempt itself and another thread hands it to the loop; after that, callbacks {@link
  * #retry} it on behalf of the parked caller. It serves one caller at a time, and can be used again.
  */
-abstract class Wait {
+@SuppressWarnings("serial") // The superclass is only for the lock of a Direction.
+abstract class Wait extends AbstractQueuedSynchronizer {
   final Loop loop;
 
   /** Clearing this publishes the result to the caller. */

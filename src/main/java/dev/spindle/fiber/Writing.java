@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A connection's blocking writes. Each goes in pieces, and only while there is room. */
 final class Writing extends Direction implements Connection.InputReader<Boolean> {
-  private static final int PIECE_BYTES = 64 * 1024;
+  /** Just under a TCP packet at its largest, so that no send ends in a sliver. */
+  private static final int PIECE_BYTES = 64 * 1024 - 512;
+
   private static final byte[] NOTHING = {};
 
   /** A byte[], a ByteBuffer, an OpenFile, or the Reading of the connection to copy from. */

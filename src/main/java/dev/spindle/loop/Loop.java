@@ -33,6 +33,13 @@ public final class Loop implements Executor, AutoCloseable {
   /** How many times in a turn deferred work may defer more. A layer such as TLS takes one each. */
   private static final int DEFER_ROUNDS = 8;
 
+  /**
+   * Deferred work, which is mostly sending, runs after this many events. A run of reads and then a
+   * run of sends keeps the code of each in the processor's caches; a longer one would lose the
+   * data.
+   */
+  private static final int EVENTS_PER_RUN = 32;
+
   private final Thread thread = Thread.currentThread();
   private final @Nullable LongSupplier clock;
   private final long origin;
@@ -111,7 +118,7 @@ public final class Loop implements Executor, AutoCloseable {
     tasks.add(Objects.requireNonNull(task), true);
   }
 
-  /** Runs a task at the end of this turn, before the loop next waits. */
+  /** Runs a task later in this turn, before the loop next waits. */
   public void defer(Runnable task) {
     checkThread();
     if (closed) throw new IllegalStateException("the loop is closed");
@@ -325,7 +332,10 @@ public final class Loop implements Executor, AutoCloseable {
     // Timers are judged as of the poll, so a slow callback cannot time out a peer that has
     // answered.
     long polledAt = timers.isEmpty() ? -1 : now();
-    poller.dispatch(ready);
+    for (int from = 0; from < ready; from += EVENTS_PER_RUN) {
+      if (from > 0) runDeferredOnce();
+      poller.dispatch(from, Math.min(from + EVENTS_PER_RUN, ready));
+    }
     timers.run(this, polledAt);
     tasks.run(this);
     runDeferred();
@@ -367,10 +377,16 @@ public final class Loop implements Executor, AutoCloseable {
 
   private void runDeferred() {
     for (int round = 0; round < DEFER_ROUNDS; round++) {
-      // Fibers go first, so that what they write is sent in this turn.
-      if (driver != null) driver.runReady();
-      if (deferred.isEmpty()) return;
-      for (int left = deferred.size(); left > 0; left--) guard("a task", deferred.remove());
+      if (!runDeferredOnce()) return;
     }
+  }
+
+  /** Returns whether there was deferred work. */
+  private boolean runDeferredOnce() {
+    // Fibers go first, so that what they write is sent in this round.
+    if (driver != null) driver.runReady();
+    int count = deferred.size();
+    for (int left = count; left > 0; left--) guard("a task", deferred.remove());
+    return count > 0;
   }
 }

@@ -65,8 +65,8 @@ final class Poller {
     return Epoll.await(epoll, ready, timeoutNanos);
   }
 
-  void dispatch(int count) {
-    for (int i = 0; i < count; i++) {
+  void dispatch(int from, int to) {
+    for (int i = from; i < to; i++) {
       long token = ready.token(i);
       Watch watch = find((int) token);
       if (watch == null || watch.generation != (int) (token >>> 32)) continue;

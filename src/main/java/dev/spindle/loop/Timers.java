@@ -1,15 +1,15 @@
 package dev.spindle.loop;
 
 import java.util.Arrays;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A loop's pending timers, in a four-way heap whose keys sit in an array of their own, so that
  * comparing touches no timer. The loop's thread only.
  *
- * <p>Most resets postpone a timeout that never fires. Those leave the timer where it is under its
- * old key, and it is moved only if that key comes due.
+ * <p>Most timers are timeouts that never fire, so the heap is disturbed as little as it can be. One
+ * that is postponed stays under its old key, and is moved only if that key comes due. One that is
+ * cancelled leaves its key behind as a gap, and gaps are swept out once they are the majority.
  */
 final class Timers {
   private static final int PER_TURN = 4096;
@@ -18,6 +18,7 @@ final class Timers {
   private long[] keys = new long[MIN_CAPACITY];
   private @Nullable Timer[] heap = new Timer[MIN_CAPACITY];
   private int size;
+  private int gaps;
   private long nextOrder;
   private int phase;
 
@@ -44,38 +45,63 @@ final class Timers {
   }
 
   void remove(Timer timer) {
-    int hole = timer.index;
+    int index = timer.index;
     timer.index = Timer.IDLE;
-    Timer last = at(--size);
-    heap[size] = null;
-    if (hole < size) {
-      long key = keys[size];
-      if (hole > 0 && precedes(last, key, (hole - 1) / 4)) siftUp(hole, last, key);
-      else siftDown(hole, last, key);
-    }
+    heap[index] = null;
+    if (index == size - 1) size--;
+    else if (index == 0) removeTop();
+    else gaps++;
+    if (gaps > size / 2) sweep();
     if (size < keys.length / 8 && keys.length > MIN_CAPACITY) resize(keys.length / 2);
+  }
+
+  private void removeTop() {
+    Timer last = heap[--size];
+    heap[size] = null;
+    if (size > 0) siftDown(0, last, keys[size]);
+  }
+
+  private void sweep() {
+    int old = size;
+    size = 0;
+    gaps = 0;
+    for (int i = 0; i < old; i++) {
+      Timer timer = heap[i];
+      heap[i] = null;
+      if (timer != null) siftUp(size++, timer, keys[i]);
+    }
   }
 
   /** Fires what was due at {@code now}. A timer that is set meanwhile waits for the next turn. */
   void run(Loop loop, long now) {
     phase++;
     for (int budget = PER_TURN; budget > 0 && size > 0 && keys[0] <= now; budget--) {
-      Timer timer = at(0);
-      if (timer.deadline > keys[0]) {
+      Timer timer = heap[0];
+      if (timer == null) {
+        gaps--;
+        removeTop();
+      } else if (timer.deadline > keys[0]) {
         timer.order = nextOrder++;
         siftDown(0, timer, timer.deadline);
-        continue;
+      } else if (timer.phase == phase) {
+        return;
+      } else {
+        long period = timer.periodNanos;
+        if (period == 0) remove(timer);
+        else set(timer, Timer.plus(now - (now - timer.deadline) % period, period));
+        loop.guard("a timer", timer.task);
       }
-      if (timer.phase == phase) return;
-      long period = timer.periodNanos;
-      if (period == 0) remove(timer);
-      else set(timer, Timer.plus(now - (now - timer.deadline) % period, period));
-      loop.guard("a timer", timer.task);
     }
   }
 
   void clear() {
-    while (size > 0) remove(at(size - 1));
+    for (int i = 0; i < size; i++) {
+      Timer timer = heap[i];
+      if (timer != null) timer.index = Timer.IDLE;
+    }
+    size = 0;
+    gaps = 0;
+    heap = new Timer[keys.length];
   }
 
   private void siftUp(int from, Timer timer, long key) {
@@ -83,41 +109,37 @@ final class Timers {
     while (hole > 0) {
       int parent = (hole - 1) / 4;
       if (!precedes(timer, key, parent)) break;
-      place(hole, at(parent), keys[parent]);
+      place(hole, heap[parent], keys[parent]);
       hole = parent;
     }
     place(hole, timer, key);
   }
 
-  private void siftDown(int from, Timer timer, long key) {
+  private void siftDown(int from, @Nullable Timer timer, long key) {
     int hole = from;
     for (int first; (first = hole * 4 + 1) < size; ) {
       int least = first;
       for (int child = first + 1, end = Math.min(first + 4, size); child < end; child++) {
-        if (keys[child] < keys[least]
-            || (keys[child] == keys[least] && at(child).order < at(least).order)) {
-          least = child;
-        }
+        if (keys[child] <= keys[least] && precedes(heap[child], keys[child], least)) least = child;
       }
       if (precedes(timer, key, least)) break;
-      place(hole, at(least), keys[least]);
+      place(hole, heap[least], keys[least]);
       hole = least;
     }
     place(hole, timer, key);
   }
 
-  private boolean precedes(Timer timer, long key, int index) {
-    return key < keys[index] || (key == keys[index] && timer.order < at(index).order);
+  /** A gap may hide timers of the same key below it, so it goes before any that it ties with. */
+  private boolean precedes(@Nullable Timer timer, long key, int index) {
+    if (key != keys[index]) return key < keys[index];
+    Timer other = heap[index];
+    return other != null && (timer == null || timer.order < other.order);
   }
 
-  private void place(int index, Timer timer, long key) {
+  private void place(int index, @Nullable Timer timer, long key) {
     keys[index] = key;
     heap[index] = timer;
-    timer.index = index;
-  }
-
-  private Timer at(int index) {
-    return Objects.requireNonNull(heap[index]);
+    if (timer != null) timer.index = index;
   }
 
   private void resize(int capacity) {

@@ -19,8 +19,14 @@ import org.jspecify.annotations.Nullable;
  * those that need settling. The loop's thread only; the loop closes it, and it closes them.
  */
 final class Hub implements AutoCloseable {
+  /**
+   * Just under the most that TCP hands down in one packet. Bulk that moves in powers of two instead
+   * ends each send with a packet of a few bytes, which costs the kernel a quarter more.
+   */
+  static final int PACKET_BYTES = 64 * 1024 - 512;
+
   /** One read of this size is a connection's budget for a turn. */
-  static final int READ_BYTES = 128 * 1024;
+  static final int READ_BYTES = 2 * PACKET_BYTES;
 
   private static final Duration TRIM_INTERVAL = Duration.ofSeconds(1);
   private static final String LOOP_CLOSED = "its loop closed";

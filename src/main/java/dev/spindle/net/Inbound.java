@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A connection's input: lends it to the handler, keeps what is left, and holds it back. */
 final class Inbound {
+  private static final int SMALL_REPLY_BYTES = 4096;
+
   private final Connection connection;
   final Inbox inbox = new Inbox();
 
@@ -92,7 +94,10 @@ final class Inbound {
     if (connection.lifecycle.isClosing()) return;
     inbox.offer(connection.hub.pool, shared, 0, length);
     arrived();
-    connection.lifecycle.settle();
+    connection.lifecycle.schedule();
+    deliver();
+    // A small reply is sent with its neighbours. A large one goes while it is still in the cache.
+    if (connection.outbound.queued() > SMALL_REPLY_BYTES) connection.lifecycle.settle();
   }
 
   /** Takes a copy of some bytes, to handle when the connection next settles. */

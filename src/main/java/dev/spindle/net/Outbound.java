@@ -16,7 +16,7 @@ final class Outbound {
   private static final int DIRECT_BYTES = 16 * 1024;
 
   /** A long write is copied and sent in slices, so that the kernel reads them from the cache. */
-  private static final int SLICE_BYTES = 256 * 1024;
+  private static final int SLICE_BYTES = 4 * Hub.PACKET_BYTES;
 
   private final Connection connection;
 

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * is held back while replies are owed. It is never believed before the engine has checked it.
  */
 final class TlsTransport extends Transport implements Handler {
-  /** Four full records for any provider: the JDK's hold 17 bytes less than TLS 1.3 allows. */
-  private static final int BATCH_BYTES = 4 * 16_367;
+  /** Four records that together just fit the largest packet that TCP hands down. */
+  private static final int BATCH_BYTES = 64_800;
 
   private static final int MAX_EMPTY_RECORDS_PER_SECOND = 100;
 
