@@ -6,10 +6,13 @@ JDK ?= $(shell config/newest-jdk)
 JAVA = "$(JDK)/bin/java"
 C_FILES = $(shell find native -name '*.[ch]')
 
-.PHONY: build run test bench lint format clean prerequisites
+.PHONY: build install run test bench lint format clean prerequisites
 
 build: prerequisites
 	$(MVN) -q package -Dmaven.test.skip
+
+install: prerequisites
+	$(MVN) -q install -Dmaven.test.skip
 
 run: build
 	$(JAVA) -jar target/spindle-tools.jar echo $(ARGS)

@@ -272,6 +272,18 @@
           <scope>provided</scope>
         </dependency>
         <dependency>
+          <groupId>org.knowm.xchart</groupId>
+          <artifactId>xchart</artifactId>
+          <version>3.8.8</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>de.erichseifert.vectorgraphics2d</groupId>
+          <artifactId>VectorGraphics2D</artifactId>
+          <version>0.13</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
           <groupId>io.activej</groupId>
           <artifactId>activej-http</artifactId>
           <version>6.0-rc2</version>
