@@ -26,13 +26,26 @@ record Footprint(int connections) implements Trial {
       try (Jmx jmx = new Jmx(pid)) {
         jmx.liveHeapBytes(); // The agent's own first use belongs in the baseline.
         WARM_UP.connect(scope, running).run(pace.warmUp());
-        Thread.sleep(pace.slice().toMillis()); // Lets the last connections close.
+        // These take up the pages that warming left free, and have the code for more compiled.
+        open(connections / 2, scope, running, pace);
         double heap = (double) jmx.liveHeapBytes();
-        double resident = (double) Proc.residentBytes(pid);
-        new Generator("echo --connections " + connections).connect(scope, running);
+        double resident = (double) residentBytes(jmx, pid);
+        open(connections, scope, running, pace);
         results.add(server, Metric.HEAP, (jmx.liveHeapBytes() - heap) / connections);
-        results.add(server, Metric.RESIDENT, (Proc.residentBytes(pid) - resident) / connections);
+        results.add(server, Metric.RESIDENT, (residentBytes(jmx, pid) - resident) / connections);
       }
     }
+  }
+
+  private static void open(int count, Scope scope, Scope.Running server, Pace pace)
+      throws IOException, InterruptedException {
+    new Generator("echo --connections " + count).connect(scope, server);
+    // The JIT compiler's scratch memory, several megabytes, is freed within five seconds.
+    Thread.sleep(pace.warmUp().toMillis());
+  }
+
+  private static long residentBytes(Jmx jmx, long pid) throws IOException {
+    jmx.trimNativeHeap();
+    return Proc.residentBytes(pid);
   }
 }

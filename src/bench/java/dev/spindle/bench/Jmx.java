@@ -11,7 +11,9 @@ import java.lang.management.MemoryType;
 import java.lang.management.ThreadInfo;
 import java.util.HashMap;
 import java.util.Map;
+import javax.management.JMException;
 import javax.management.MBeanServerConnection;
+import javax.management.ObjectName;
 import javax.management.remote.JMXConnector;
 import javax.management.remote.JMXConnectorFactory;
 import javax.management.remote.JMXServiceURL;
@@ -58,6 +60,16 @@ final class Jmx implements AutoCloseable {
         .filter(pool -> pool.getType() == MemoryType.HEAP)
         .mapToLong(pool -> pool.getCollectionUsage().getUsed())
         .sum();
+  }
+
+  /** Has malloc give back the pages that are free. */
+  void trimNativeHeap() throws IOException {
+    try {
+      var commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+      beans().invoke(commands, "systemTrimNativeHeap", null, null);
+    } catch (JMException e) {
+      throw new IOException("cannot trim the native heap: " + e.getMessage(), e);
+    }
   }
 
   @Override
