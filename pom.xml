@@ -16,6 +16,7 @@
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <c.flags>-std=gnu11 -D_GNU_SOURCE -O2 -g -fPIC -Wall -Wextra -Werror</c.flags>
     <shim.directory>${project.build.outputDirectory}/META-INF/native/${os.arch}</shim.directory>
+    <models.directory>${project.build.directory}/models-native</models.directory>
     <jmh.version>1.37</jmh.version>
     <netty.version>4.2.21.Final</netty.version>
     <!-- The lint profile sets these two. -->
@@ -122,7 +123,21 @@
             <goals><goal>exec</goal></goals>
             <configuration>
               <executable>mkdir</executable>
-              <arguments><argument>-p</argument><argument>${shim.directory}</argument></arguments>
+              <arguments>
+                <argument>-p</argument>
+                <argument>${shim.directory}</argument>
+                <argument>${models.directory}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- The calls that only the I/O models need. They go in the tools jar alone. -->
+            <id>models-library</id>
+            <phase>compile</phase>
+            <goals><goal>exec</goal></goals>
+            <configuration>
+              <executable>gcc</executable>
+              <commandlineArgs>${c.flags} -shared -Wl,-z,relro,-z,now,-z,noexecstack "-I${java.home}/include" "-I${java.home}/include/linux" -o "${models.directory}/libspindle-models.so" native/models/calls.c -pthread -lrt</commandlineArgs>
             </configuration>
           </execution>
           <execution>

@@ -13,6 +13,10 @@
       <directory>${project.build.directory}/tools-classes</directory>
       <outputDirectory/>
     </fileSet>
+    <fileSet>
+      <directory>${models.directory}</directory>
+      <outputDirectory>META-INF/native/${os.arch}</outputDirectory>
+    </fileSet>
   </fileSets>
   <dependencySets>
     <dependencySet>

@@ -21,7 +21,8 @@ import picocli.CommandLine.ScopeType;
       ProxyCommand.class,
       ChatCommand.class,
       KvCommand.class,
-      HttpCommand.class
+      HttpCommand.class,
+      ModelCommand.class
     })
 public final class Main {
   @Option(
