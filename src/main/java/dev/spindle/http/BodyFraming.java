@@ -11,10 +11,15 @@ final class BodyFraming {
   private enum State {
     SIZE_START,
     SIZE,
-    BEFORE_EXTENSION,
-    EXTENSION,
+    BEFORE_SEMICOLON,
+    BEFORE_NAME,
+    NAME,
+    AFTER_NAME,
+    BEFORE_VALUE,
+    VALUE,
     QUOTED,
     ESCAPED,
+    AFTER_QUOTE,
     SIZE_LF,
     DATA,
     DATA_CR,
@@ -73,16 +78,22 @@ final class BodyFraming {
   private State after(byte b) throws HttpException {
     return switch (state) {
       case SIZE_START -> digit(b);
-      case SIZE -> b == '\r' ? State.SIZE_LF : HexFormat.isHexDigit(b) ? digit(b) : semicolon(b);
-      case BEFORE_EXTENSION -> semicolon(b);
-      case EXTENSION -> b == '\r' ? State.SIZE_LF : text(b, b == '"' ? State.QUOTED : state);
-      case QUOTED -> text(b, b == '"' ? State.EXTENSION : b == '\\' ? State.ESCAPED : state);
+      case SIZE -> HexFormat.isHexDigit(b) ? digit(b) : endOrSemicolon(b);
+      case BEFORE_SEMICOLON -> semicolon(b);
+      case BEFORE_NAME -> Syntax.isBlank(b) ? state : token(b, State.NAME);
+      case NAME -> Syntax.isToken(b) ? state : b == '\r' ? State.SIZE_LF : afterName(b);
+      case AFTER_NAME -> afterName(b);
+      case BEFORE_VALUE ->
+          Syntax.isBlank(b) ? state : b == '"' ? State.QUOTED : token(b, State.VALUE);
+      case VALUE -> Syntax.isToken(b) ? state : endOrSemicolon(b);
+      case QUOTED -> text(b, b == '"' ? State.AFTER_QUOTE : b == '\\' ? State.ESCAPED : state);
       case ESCAPED -> text(b, State.QUOTED);
+      case AFTER_QUOTE -> endOrSemicolon(b);
       case SIZE_LF -> require(b == '\n', remaining > 0 ? State.DATA : State.TRAILER_START);
       case DATA_CR -> require(b == '\r', State.DATA_LF);
       case DATA_LF -> require(b == '\n', State.SIZE_START);
-      case TRAILER_START -> b == '\r' ? State.LAST_LF : name(b);
-      case TRAILER_NAME -> b == ':' ? State.TRAILER_VALUE : name(b);
+      case TRAILER_START -> b == '\r' ? State.LAST_LF : token(b, State.TRAILER_NAME);
+      case TRAILER_NAME -> b == ':' ? State.TRAILER_VALUE : token(b, state);
       case TRAILER_VALUE -> b == '\r' ? State.TRAILER_LF : text(b, state);
       case TRAILER_LF -> require(b == '\n', State.TRAILER_START);
       case LAST_LF -> require(b == '\n', State.COMPLETE);
@@ -96,12 +107,20 @@ final class BodyFraming {
     return next;
   }
 
-  private static State semicolon(byte b) throws HttpException {
-    return Syntax.isBlank(b) ? State.BEFORE_EXTENSION : require(b == ';', State.EXTENSION);
+  private static State endOrSemicolon(byte b) throws HttpException {
+    return b == '\r' ? State.SIZE_LF : semicolon(b);
   }
 
-  private static State name(byte b) throws HttpException {
-    return require(Syntax.isToken(b), State.TRAILER_NAME);
+  private static State semicolon(byte b) throws HttpException {
+    return Syntax.isBlank(b) ? State.BEFORE_SEMICOLON : require(b == ';', State.BEFORE_NAME);
+  }
+
+  private static State afterName(byte b) throws HttpException {
+    return Syntax.isBlank(b) ? State.AFTER_NAME : b == '=' ? State.BEFORE_VALUE : semicolon(b);
+  }
+
+  private static State token(byte b, State next) throws HttpException {
+    return require(Syntax.isToken(b), next);
   }
 
   private static State text(byte b, State next) throws HttpException {

@@ -22,8 +22,7 @@ final class Dates {
   }
 
   /** Reads any of the three forms of RFC 9110. Returns null for anything else. */
-  static @Nullable Long parse(@Nullable String text) {
-    if (text == null) return null;
+  static @Nullable Long parse(String text) {
     try {
       return formOf(text).withZone(ZoneOffset.UTC).parse(text, Instant::from).getEpochSecond();
     } catch (DateTimeParseException e) {

@@ -52,14 +52,15 @@ public final class FileHandler implements HttpHandler {
   @Override
   public void handle(Exchange exchange) throws HttpException {
     String path = exchange.path();
-    if (!path.startsWith(prefix) || !isPublic(path.substring(prefix.length() - 1))) {
-      throw notFound();
-    }
+    // The prefix without its last slash names the root, which is redirected like any other folder.
+    if (!(path + "/").startsWith(prefix)) throw notFound();
+    String rest = path.substring(prefix.length() - 1);
+    if (!isPublic(rest)) throw notFound();
     if (!exchange.head && !exchange.method().equals("GET")) {
       exchange.addHeader("Allow", "GET, HEAD").respond(405);
       return;
     }
-    String name = path.substring(prefix.length()) + (path.endsWith("/") ? INDEX : "");
+    String name = rest.endsWith("/") ? rest + INDEX : rest;
     CompletableFuture<OpenFile> opening = Workers.shared().submit(() -> open(name));
     exchange.session.loop.await(
         opening,
@@ -92,7 +93,7 @@ public final class FileHandler implements HttpHandler {
   }
 
   private OpenFile openInside(String name) throws IOException {
-    OpenFile file = OpenFile.open(rootName + "/" + name);
+    OpenFile file = OpenFile.open(rootName + name);
     boolean inside = false;
     try {
       // A name that is checked and then opened can be swapped for a link in between. So this asks

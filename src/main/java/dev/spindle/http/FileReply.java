@@ -5,12 +5,12 @@ import java.time.Instant;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Answers with an open file, weighing conditions and a range in the order of RFC 9110 13.2.2. */
 final class FileReply {
   private static final Pattern RANGE =
       Pattern.compile("bytes=[ \t]*+(\\d*+)-(\\d*+)", Pattern.CASE_INSENSITIVE);
-  private static final int MAX_DIGITS = 18;
 
   private final Exchange exchange;
   private final OpenFile file;
@@ -52,20 +52,28 @@ final class FileReply {
   private boolean failsPrecondition() {
     List<String> tags = exchange.headers("If-Match");
     if (!tags.isEmpty()) return !names(tags, tag);
-    Long since = Dates.parse(exchange.header("If-Unmodified-Since"));
+    Long since = date("If-Unmodified-Since");
     return since != null && modified > since;
   }
 
   private boolean isCached() {
     List<String> tags = exchange.headers("If-None-Match");
     if (!tags.isEmpty()) return names(tags, tag) || names(tags, "W/" + tag);
-    Long since = Dates.parse(exchange.header("If-Modified-Since"));
+    Long since = date("If-Modified-Since");
     return since != null && modified <= since;
   }
 
+  /** Several dates count as none (RFC 9110 13.1.3 and 13.1.4). */
+  private @Nullable Long date(String name) {
+    List<String> dates = exchange.headers(name);
+    return dates.size() == 1 ? Dates.parse(dates.get(0)) : null;
+  }
+
+  /** A tag may hold commas, but no quote, so no part of another tag can pass for the wanted one. */
   private static boolean names(List<String> lines, String wanted) {
+    if (lines.contains("*")) return true;
     for (String each : String.join(",", lines).split(",", -1)) {
-      if (each.strip().equals(wanted) || each.equals("*")) return true;
+      if (each.strip().equals(wanted)) return true;
     }
     return false;
   }
@@ -99,7 +107,11 @@ final class FileReply {
   }
 
   private static long number(String digits) {
-    return digits.length() > MAX_DIGITS ? Long.MAX_VALUE : Long.parseLong(digits);
+    try {
+      return Long.parseLong(digits);
+    } catch (NumberFormatException tooLarge) {
+      return Long.MAX_VALUE;
+    }
   }
 
   private void sendPart(int status, String type, long position, long length) {

@@ -119,6 +119,16 @@ class HttpFilesTest {
   }
 
   @Test
+  void theRootWithoutItsSlashIsRedirectedLikeAnyFolder() throws Exception {
+    assertThat(client.ask("GET /files").status()).isEqualTo(404);
+    write("index.html", "top");
+    assertThat(client.ask("GET /files?q").headers()).containsEntry("Location", "./files/?q");
+    for (String path : List.of("/", "/file", "/files2/", "/filesdigits.txt")) {
+      assertThat(client.ask("GET " + path).status()).as(path).isEqualTo(404);
+    }
+  }
+
+  @Test
   void nothingOutsideTheRootOrHiddenIsServed() throws Exception {
     write(".env", "secret");
     write(".well-known/a", "public");
@@ -181,6 +191,9 @@ class HttpFilesTest {
         Map.ofEntries(
             Map.entry("If-None-Match: \"x\", W/" + tag, 304),
             Map.entry("If-None-Match: *", 304),
+            Map.entry("If-None-Match: \"a,*,b\"", 200),
+            Map.entry("If-Match: \"a,*,b\"", 412),
+            Map.entry("If-Modified-Since: " + MODIFIED + "\r\nIf-Modified-Since: " + EARLIER, 200),
             Map.entry("If-None-Match: \"x\"\r\nIf-Modified-Since: " + MODIFIED, 200),
             Map.entry("If-Modified-Since: " + MODIFIED, 304),
             Map.entry("If-Modified-Since: Sunday, 06-Nov-22 08:49:37 GMT", 304),
@@ -220,6 +233,12 @@ class HttpFilesTest {
               answer.status() + " " + answer.headers().get("Content-Range") + " " + answer.text())
           .isEqualTo(each.getValue());
     }
+  }
+
+  @Test
+  void leadingZerosDoNotMakeARangeHuge() throws Exception {
+    assertThat(client.ask(DIGITS, "Range: bytes=%020d-%020d".formatted(2, 4)).text())
+        .isEqualTo("234");
   }
 
   @Test

@@ -165,6 +165,34 @@ class HttpParsingTest {
   }
 
   @Test
+  void chunkExtensionsAreHeldToTheGrammarOfRfc9112() throws Exception {
+    for (String good : List.of(";a", ";a;b", " ;\ta = b ; c ;d", ";a=\"\";b= \"é \\\\\" ;c=1")) {
+      assertThat(whole(CHUNKED + "1" + good + "\r\nx\r\n0" + good + "\r\n\r\n"))
+          .as(good)
+          .endsWith("<x>");
+    }
+    for (String bad :
+        List.of(
+            " ",
+            ";",
+            ";;a",
+            ";a ",
+            ";a b",
+            ";=b",
+            ";a=",
+            ";a=b=c",
+            ";a=b ",
+            ";\"a\"",
+            ";a=b\"c\"",
+            ";a=\"b\"c",
+            ";é")) {
+      assertThat(whole(CHUNKED + "1" + bad + "\r\nx\r\n0\r\n\r\n"))
+          .as(bad)
+          .startsWith("HTTP/1.1 400");
+    }
+  }
+
+  @Test
   void everyByteIsJudgedRightAtEveryPlaceInAWord() {
     for (int b = 0; b < 256; b++) {
       for (int at = 0; at < 17; at++) {

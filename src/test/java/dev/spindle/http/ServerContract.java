@@ -6,10 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spindle.http.Wire.Answer;
 import dev.spindle.net.Connection;
+import dev.spindle.net.Net;
 import dev.spindle.support.Await;
 import dev.spindle.support.Rig;
+import dev.spindle.sys.SocketOption;
+import dev.spindle.sys.Sockets;
 import java.io.IOException;
 import java.net.SocketException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -61,6 +66,35 @@ abstract class ServerContract extends LimitsContract {
         .containsEntry("X-Name", "Zoë")
         .doesNotContainKey("Connection");
     assertThat(answer.headers().get("Date")).matches("\\w{3}, \\d\\d \\w{3} \\d{4} [\\d:]{8} GMT");
+  }
+
+  /** Split writes would wait for Nagle's algorithm and a delayed acknowledgement, each time. */
+  @Test
+  void eachSmallReplyLeavesInOneSegmentWithNoDelay() throws Exception {
+    CompletableFuture<Integer> socket = new CompletableFuture<>();
+    Wire client =
+        start(
+            e -> {
+              socket.complete(Net.descriptor(e.connection()));
+              if (e.pathIs("/chunked")) stream(e, 200, Exchange.UNKNOWN_LENGTH);
+              else e.respond(200, TEXT, "x".repeat(Integer.parseInt(e.query())));
+            });
+    List<String> targets = List.of("/?0", "/?13", "/?2000", "/chunked");
+    for (int i = 0; i < 20; i++) {
+      assertThat(client.ask("GET " + targets.get(i % 4)).status()).isEqualTo(200);
+    }
+    int fd = Await.result(socket);
+    assertThat(rig.call(() -> Sockets.get(fd, SocketOption.TCP_NODELAY))).isEqualTo(1);
+    assertThat(rig.call(() -> dataSegmentsSent(fd))).isEqualTo(20);
+  }
+
+  /** Reads tcpi_data_segs_out less tcpi_total_retrans, from the tcp_info of linux/tcp.h. */
+  private static int dataSegmentsSent(int fd) throws IOException {
+    int levelTcp = 6;
+    int tcpInfo = 11;
+    ByteBuffer info = ByteBuffer.wrap(Sockets.getRaw(fd, levelTcp, tcpInfo, 160));
+    info.order(ByteOrder.nativeOrder());
+    return info.getInt(156) - info.getInt(100);
   }
 
   @Test
