@@ -2,6 +2,7 @@ package dev.spindle.tls;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -74,7 +75,9 @@ public final class Identity {
           || e.getCause() instanceof UnrecoverableKeyException) {
         throw new IOException("the password for " + certificates + " is wrong or missing", e);
       }
-      throw new IOException(certificates + " cannot be read as a PKCS#12 store: " + e, e);
+      boolean pem = new String(content, StandardCharsets.ISO_8859_1).contains("-----BEGIN ");
+      String why = pem ? "it is PEM, so give it as a certificate and a key" : e.toString();
+      throw new IOException(certificates + " cannot be read as a PKCS#12 store: " + why, e);
     }
     if (found.isEmpty()) throw new IOException(certificates + " has no key with a certificate");
     for (Credential each : found) {

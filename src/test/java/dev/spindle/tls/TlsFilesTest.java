@@ -78,7 +78,7 @@ class TlsFilesTest {
     Path store = Pki.file("local.p12");
     assertServes(Identity.pkcs12(store, PASSWORD), "local");
     assertRefused(Identity.pkcs12(store, new char[] {'x'}), "is wrong");
-    assertRefused(Identity.pkcs12(Pki.file("local.pem"), PASSWORD), "as a PKCS#12 store");
+    assertRefused(Identity.pkcs12(Pki.file("local.pem"), PASSWORD), "PKCS#12 store: it is PEM");
     assertRefused(Identity.pem(Pki.file("local.pem"), Pki.file("des.key"), PASSWORD), "pkcs8");
     assertRefused(
         Identity.pem(Pki.file("local.pem"), Pki.file("aes.key"), new char[] {'x'}), "is wrong");
