@@ -91,7 +91,7 @@ class ModelsTest {
       dismissCrowd();
       Await.until("every client is closed", () -> sockets(server) <= socketsAtRest);
       assertThat(server.out()).hasLineCount(1);
-      if (!name.equals("fibers")) assertThat(server.err()).isEmpty();
+      assertThat(server.err()).isEmpty();
     }
   }
 
@@ -119,10 +119,11 @@ class ModelsTest {
       limit(server, "--sigpending=4");
       server.signal("STOP");
       Await.until("the server stops", () -> status(server, "State").startsWith("T"));
-      crowd.add(Rig.connect(address));
       for (Socket client : crowd) client.getOutputStream().write(7);
-      crowd.add(Rig.connect(address));
-      crowd.get(51).getOutputStream().write(7);
+      // The queue is full by now, so the listener's signal is among those dropped.
+      Socket late = Rig.connect(address);
+      crowd.add(late);
+      late.getOutputStream().write(7);
       server.signal("CONT");
       for (Socket client : crowd) assertThat(client.getInputStream().read()).isEqualTo(7);
       assertThat(server.err()).hasLineCount(1).contains("overflowed");

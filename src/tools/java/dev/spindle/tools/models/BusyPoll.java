@@ -20,7 +20,9 @@ public final class BusyPoll {
     List<Client> clients = new ArrayList<>();
     while (true) {
       for (int fd; (fd = door.accept()) != Door.NOBODY; ) clients.add(new Client(fd));
-      clients.removeIf(client -> client.step() == Client.Step.CLOSED);
+      for (int i = clients.size() - 1; i >= 0; i--) {
+        if (clients.get(i).step() == Client.Step.CLOSED) clients.remove(i);
+      }
     }
   }
 }
