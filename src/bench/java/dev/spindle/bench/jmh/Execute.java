@@ -29,6 +29,7 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 3, time = 1)
 @Measurement(iterations = 5, time = 1)
 @State(Scope.Thread)
+@SuppressWarnings("UnnecessaryLambda") // A task made once keeps allocation out of the figures.
 public class Execute {
   private static final int BURST = 1000;
   private static final Runnable NOTHING = () -> {};

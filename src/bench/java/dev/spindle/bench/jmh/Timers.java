@@ -33,6 +33,7 @@ import org.openjdk.jmh.annotations.Warmup;
     jvmArgsAppend = {"-Xms1g", "-Xmx1g"})
 @Warmup(iterations = 3, time = 1)
 @Measurement(iterations = 5, time = 1)
+@SuppressWarnings("UnnecessaryLambda") // A task made once keeps allocation out of the figures.
 public class Timers {
   private static final int PENDING = 1_000_000;
   private static final Runnable NOTHING = () -> {};
