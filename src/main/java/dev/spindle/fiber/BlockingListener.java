@@ -19,6 +19,7 @@ public final class BlockingListener implements AutoCloseable {
   private final Channel<Connection> arrived;
   private final Listener listener;
   private boolean refusing;
+  private boolean closed;
 
   private BlockingListener(Loop loop, Address address, Options options) throws IOException {
     arrived = new Channel<>(loop, BACKLOG);
@@ -37,6 +38,11 @@ public final class BlockingListener implements AutoCloseable {
   }
 
   private void arrive(Connection connection) {
+    // One that was waiting for its PROXY protocol header can come after the close.
+    if (closed) {
+      connection.abort();
+      return;
+    }
     boolean wasRefusing = refusing;
     refusing = !arrived.trySend(connection);
     if (!refusing) return;
@@ -67,6 +73,7 @@ public final class BlockingListener implements AutoCloseable {
   @Override
   public void close() {
     arrived.close();
+    closed = true;
     listener.close();
     for (Connection left; (left = arrived.tryReceive()) != null; ) left.abort();
   }

@@ -4,6 +4,7 @@ import dev.spindle.loop.Loop;
 import dev.spindle.loop.Timer;
 import dev.spindle.loop.Watch;
 import dev.spindle.loop.Workers;
+import dev.spindle.loop.hook.Unclaimed;
 import dev.spindle.net.Connection;
 import dev.spindle.net.ConnectionException;
 import dev.spindle.sys.VirtualThreads;
@@ -137,7 +138,8 @@ public final class Fibers {
 
   /**
    * Runs work that would hold the loop on the {@linkplain Workers#shared shared workers}, and
-   * returns its result or throws what it threw. An interruption does not stop a job that has begun.
+   * returns its result or throws what it threw. An interruption does not stop a job that has begun;
+   * if that then returns an {@link dev.spindle.sys.OpenFile}, the file is closed.
    */
   public static <T extends @Nullable Object> T offload(Callable<T> job) throws Exception {
     Fiber<?> fiber = Fiber.current();
@@ -146,7 +148,7 @@ public final class Fibers {
     try {
       return result.get();
     } catch (InterruptedException e) {
-      result.cancel(false);
+      if (!result.cancel(false)) result.thenAccept(Unclaimed::release);
       throw fiber.interruption();
     } catch (ExecutionException e) {
       if (e.getCause() instanceof Error error) throw error;

@@ -1,6 +1,7 @@
 package dev.spindle.fiber;
 
 import dev.spindle.loop.Loop;
+import dev.spindle.loop.hook.Errand;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.ConnectionException;
 import java.io.IOException;
@@ -51,7 +52,7 @@ abstract class Wait extends AbstractQueuedSynchronizer {
   }
 
   /** Ends something on the loop: now if the caller is there, and otherwise soon. */
-  static void runOn(Loop loop, Runnable ending) {
+  static void runOn(Loop loop, Errand ending) {
     if (loop.isCurrent()) {
       ending.run();
       return;

@@ -1,5 +1,6 @@
 package dev.spindle.loop;
 
+import dev.spindle.loop.hook.Errand;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -24,7 +25,7 @@ final class Awaits {
     stage.whenComplete(
         (result, failure) -> {
           try {
-            tasks.add(() -> entry.complete(result, failure), false);
+            tasks.add((Errand) () -> entry.complete(result, failure));
           } catch (RejectedExecutionException expected) {
             // The loop is closing, and tells the callback so itself.
           }

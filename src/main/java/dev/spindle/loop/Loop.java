@@ -115,7 +115,7 @@ public final class Loop implements Executor, AutoCloseable {
    */
   @Override
   public void execute(Runnable task) {
-    tasks.add(Objects.requireNonNull(task), true);
+    tasks.add(Objects.requireNonNull(task));
   }
 
   /** Runs a task later in this turn, before the loop next waits. */

@@ -1,5 +1,6 @@
 package dev.spindle.loop;
 
+import dev.spindle.loop.hook.Errand;
 import java.util.ArrayDeque;
 import java.util.concurrent.RejectedExecutionException;
 
@@ -23,12 +24,11 @@ final class Tasks {
     this.waker = waker;
   }
 
-  /** Adds a task. The completion of work that the loop itself started is not limited. */
-  void add(Runnable task, boolean limited) {
+  void add(Runnable task) {
     synchronized (this) {
       if (closed) throw new RejectedExecutionException("the loop is closed");
       int waiting = incoming.size();
-      if (limited && waiting >= LIMIT) {
+      if (waiting >= LIMIT && !(task instanceof Errand)) {
         throw new RejectedExecutionException(
             LIMIT + " tasks are waiting for the loop; it is blocked, or they come too fast");
       }

@@ -1,5 +1,6 @@
 package dev.spindle.loop;
 
+import dev.spindle.loop.hook.Unclaimed;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -76,7 +77,8 @@ public final class Workers {
       Callable<T> job, CompletableFuture<T> result) {
     if (result.isCancelled()) return;
     try {
-      result.complete(job.call());
+      T value = job.call();
+      if (!result.complete(value)) Unclaimed.release(value);
     } catch (Throwable t) {
       result.completeExceptionally(t);
     }

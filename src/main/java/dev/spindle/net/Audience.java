@@ -1,5 +1,6 @@
 package dev.spindle.net;
 
+import dev.spindle.loop.hook.Errand;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -77,8 +78,8 @@ final class Audience {
     }
   }
 
-  /** Returns false if the loop has closed. */
-  boolean offer(byte[] message, @Nullable Connection cause) {
+  /** Returns false if the loop has closed. The hub is the publisher's, if that is known. */
+  boolean offer(byte[] message, @Nullable Hub publisher) {
     if (batches.isEmpty() && !deliverLater()) return false;
     Batch batch = batches.peekLast();
     if (batch == null || batch.sealed || batch.size + (long) message.length > BATCH_BYTES) {
@@ -93,16 +94,21 @@ final class Audience {
     batch.size = size;
     batch.messages++;
     waitingBytes += message.length;
-    if (waitingBytes > BEHIND_BYTES && cause != null) {
-      if (caughtUp == null) caughtUp = new CompletableFuture<>();
-      cause.await(caughtUp, done -> {});
-    }
+    if (waitingBytes > BEHIND_BYTES && publisher != null) suspendCause(publisher);
     return true;
+  }
+
+  private void suspendCause(Hub publisher) {
+    Source cause = publisher.source();
+    if (cause == null || publisher.isClosing()) return;
+    if (caughtUp == null) caughtUp = new CompletableFuture<>();
+    publisher.loop.await(caughtUp, (done, cancelled) -> cause.unsuspend());
+    cause.suspend();
   }
 
   private boolean deliverLater() {
     try {
-      hub.loop.execute(this::deliver);
+      hub.loop.execute((Errand) this::deliver);
       return true;
     } catch (RejectedExecutionException e) {
       return false;

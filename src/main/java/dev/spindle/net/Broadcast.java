@@ -89,14 +89,14 @@ public final class Broadcast {
    */
   public synchronized void publish(byte[] message) {
     if (message.length == 0) return;
-    Connection cause = null;
+    Hub here = null;
     for (int i = 0; i < audiences.size(); i++) {
       Audience audience = audiences.get(i);
       audience.checkRoom();
-      if (audience.hub.loop.isCurrent()) cause = audience.hub.cause();
+      if (audience.hub.loop.isCurrent()) here = audience.hub;
     }
     for (int i = audiences.size() - 1; i >= 0; i--) {
-      if (!audiences.get(i).offer(message, cause)) audiences.remove(i);
+      if (!audiences.get(i).offer(message, here)) audiences.remove(i);
     }
   }
 

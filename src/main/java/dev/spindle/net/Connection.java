@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  * else the peer, a limit in its {@link Options} or the loop does. No method here runs a callback.
  *
  * <p>A {@code write} copies the bytes, and the loop sends them before it next waits. A write that
- * leaves more than {@link Options#highWaterBytes} queued suspends its cause, the connection whose
- * input is being handled, until this one has drained. It returns false, and drops the bytes, once
- * output is over: after {@link #end}, {@link #close} or a failure.
+ * leaves more than {@link Options#highWaterBytes} queued suspends its cause, the connection or
+ * endpoint whose input is being handled, until this one has drained. It returns false, and drops
+ * the bytes, once output is over: after {@link #end}, {@link #close} or a failure.
  */
 public final class Connection {
   final Hub hub;

@@ -8,7 +8,6 @@ import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the datagram endpoints of one loop share. They borrow their buffers here, so an idle one
@@ -23,9 +22,6 @@ final class DatagramHub implements AutoCloseable {
 
   /** What all the send queues hold together. */
   long queuedBytes;
-
-  /** The input that is being handled. */
-  @Nullable DatagramInbound cause;
 
   private final ArrayDeque<ReceiveBatch> spareBatches = new ArrayDeque<>();
   private final ArrayDeque<DatagramQueue> spareQueues = new ArrayDeque<>();

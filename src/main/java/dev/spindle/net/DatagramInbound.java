@@ -16,7 +16,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An endpoint's input: receives a batch, lends it a datagram at a time, and holds it back. */
-final class DatagramInbound {
+final class DatagramInbound implements Source {
   /** Whether the kernel may deliver runs of datagrams in one piece (UDP_GRO). */
   private static final boolean GRO = true;
 
@@ -101,11 +101,13 @@ final class DatagramInbound {
     paused = on;
   }
 
-  void suspend() {
+  @Override
+  public void suspend() {
     suspensions++;
   }
 
-  void unsuspend() {
+  @Override
+  public void unsuspend() {
     if (--suspensions == 0) endpoint.schedule();
   }
 
@@ -131,12 +133,12 @@ final class DatagramInbound {
     if (held == null) return;
     if (turn != loop.turns()) budget = PER_TURN;
     turn = loop.turns();
-    hub.cause = this;
+    hub.streams.datagramCause = this;
     while (budget > 0 && isFlowing() && (inMessage || nextMessage < messages)) {
       budget--;
       if (inMessage || openMessage(held, nextMessage++)) offer(held);
     }
-    hub.cause = null;
+    hub.streams.datagramCause = null;
     if (!endpoint.isOpen()) discardRest(held);
     if (!inMessage && nextMessage == messages) {
       batch = null;

@@ -176,17 +176,10 @@ final class DatagramOutbound {
   }
 
   private void suspendCause(DatagramQueue queue) {
-    Connection connection = hub.streams.cause();
-    if (connection != null && !queue.waiters.containsKey(connection)) {
-      queue.waiters.put(connection, connection.inbound::unsuspend);
-      connection.inbound.suspend();
-    }
+    Source cause = hub.streams.source();
     // One client that does not read must not stop a server from hearing the others.
-    DatagramInbound cause = queuesByPeer ? null : hub.cause;
-    if (cause != null && cause.isLentHere() && !queue.waiters.containsKey(cause)) {
-      queue.waiters.put(cause, cause::unsuspend);
-      cause.suspend();
-    }
+    if (cause == null || (queuesByPeer && cause instanceof DatagramInbound)) return;
+    if (queue.waiters.add(cause)) cause.suspend();
   }
 
   boolean isWritable(Envelope to) {
@@ -329,7 +322,7 @@ final class DatagramOutbound {
     queue.full = false;
     drainDue = true;
     endpoint.schedule();
-    queue.waiters.values().forEach(Runnable::run);
+    queue.waiters.forEach(Source::unsuspend);
     queue.waiters.clear();
   }
 

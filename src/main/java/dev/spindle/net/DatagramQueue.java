@@ -5,8 +5,9 @@ import dev.spindle.sys.Envelope;
 import dev.spindle.sys.Memory;
 import dev.spindle.sys.SendBatch;
 import java.nio.ByteBuffer;
-import java.util.IdentityHashMap;
+import java.util.HashSet;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,8 +42,8 @@ final class DatagramQueue {
     private @Nullable Run next;
   }
 
-  /** What resumes each input that this has suspended. */
-  final IdentityHashMap<Object, Runnable> waiters = new IdentityHashMap<>(2);
+  /** The inputs that this has suspended. */
+  final Set<Source> waiters = new HashSet<>();
 
   /** The kernel has taken all it can. */
   boolean blocked;

@@ -47,6 +47,9 @@ final class Hub implements AutoCloseable {
   /** The connection whose input is being handled. */
   @Nullable Connection cause;
 
+  /** The endpoint whose datagrams are being handled. */
+  @Nullable DatagramInbound datagramCause;
+
   private final ArrayList<Connection> connections = new ArrayList<>();
   private final ArrayDeque<Connection> unsettled = new ArrayDeque<>();
   private final ArrayDeque<Output> spareOutputs = new ArrayDeque<>();
@@ -78,6 +81,13 @@ final class Hub implements AutoCloseable {
   /** A callback can be parked while a fiber runs, and is not the cause of what the fiber writes. */
   @Nullable Connection cause() {
     return cause != null && cause.inbound.inbox.isLentHere() ? cause : null;
+  }
+
+  /** Returns the input, of either kind, that the calling thread is handling. */
+  @Nullable Source source() {
+    Connection connection = cause();
+    if (connection != null) return connection.inbound;
+    return datagramCause != null && datagramCause.isLentHere() ? datagramCause : null;
   }
 
   /** The kernel hands out the lowest free number, so a high one means that the table is filling. */

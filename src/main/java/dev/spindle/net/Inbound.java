@@ -8,7 +8,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A connection's input: lends it to the handler, keeps what is left, and holds it back. */
-final class Inbound {
+final class Inbound implements Source {
   private static final int SMALL_REPLY_BYTES = 4096;
 
   private final Connection connection;
@@ -79,11 +79,13 @@ final class Inbound {
     fresh = true;
   }
 
-  void suspend() {
+  @Override
+  public void suspend() {
     suspensions++;
   }
 
-  void unsuspend() {
+  @Override
+  public void unsuspend() {
     if (--suspensions > 0 || connection.lifecycle.isClosing()) return;
     connection.lifecycle.inputMoved();
     connection.lifecycle.schedule();

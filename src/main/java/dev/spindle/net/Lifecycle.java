@@ -1,6 +1,7 @@
 package dev.spindle.net;
 
 import dev.spindle.buffer.Input;
+import dev.spindle.loop.hook.Unclaimed;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -80,7 +81,7 @@ final class Lifecycle {
 
   <T extends @Nullable Object> void await(CompletionStage<T> stage, Callback<? super T> reply) {
     if (closed) {
-      Replies.abandon(stage);
+      stage.thenAccept(Unclaimed::release);
       return;
     }
     if (connection.replies == null) connection.replies = new Replies(connection);
@@ -112,6 +113,11 @@ final class Lifecycle {
       awaitingAnswer = true;
       restartDeadlines();
     }
+  }
+
+  /** Undoes the wait of {@link #closeWhenAnswered}, for a handler that knows when to close. */
+  void stopAwaitingAnswer() {
+    awaitingAnswer = false;
   }
 
   void fail(Throwable cause) {

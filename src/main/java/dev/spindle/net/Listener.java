@@ -1,6 +1,7 @@
 package dev.spindle.net;
 
 import dev.spindle.loop.Loop;
+import dev.spindle.loop.hook.Errand;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;
@@ -159,7 +160,7 @@ public final class Listener implements AutoCloseable {
   }
 
   /** Returns false if the loop has closed, and has closed its share of this listener with it. */
-  private static boolean tryOn(Loop loop, Runnable task) {
+  private static boolean tryOn(Loop loop, Errand task) {
     try {
       loop.execute(task);
       return true;

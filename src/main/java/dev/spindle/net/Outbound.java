@@ -23,7 +23,7 @@ final class Outbound {
   /** Borrowed from the hub while there is something in it. */
   private @Nullable Output queue;
 
-  private @Nullable List<Inbound> waiters;
+  private @Nullable List<Source> waiters;
 
   /** The transport has taken all it can, and will say when it can take more. */
   private boolean blocked;
@@ -158,20 +158,21 @@ final class Outbound {
   /** Follows every write, and returns whether the bytes were taken. */
   private boolean wrote() {
     if (sealed) return false;
-    Connection cause = connection.hub.cause();
-    if (cause == connection) connection.inbound.markAnswered();
+    if (connection.hub.cause() == connection) connection.inbound.markAnswered();
     if (queue == null) return true;
     if (!blocked) connection.lifecycle.schedule();
     if (queue.size() > connection.options.highWaterBytes) {
       full = true;
       drainDue = true;
     }
-    if (full && cause != null) suspend(cause.inbound);
+    if (full) suspendCause();
     connection.hub.enforceMemoryLimit();
     return !sealed;
   }
 
-  private void suspend(Inbound cause) {
+  private void suspendCause() {
+    Source cause = connection.hub.source();
+    if (cause == null) return;
     if (waiters == null) waiters = new ArrayList<>();
     else if (waiters.get(waiters.size() - 1) == cause) return;
     waiters.add(cause);
@@ -230,7 +231,7 @@ final class Outbound {
     full = false;
     if (drainDue) connection.lifecycle.schedule();
     if (waiters == null) return;
-    for (Inbound waiter : waiters) waiter.unsuspend();
+    for (Source waiter : waiters) waiter.unsuspend();
     waiters = null;
   }
 }

@@ -77,7 +77,12 @@ public final class Relay {
         from.loop().defer(() -> onClose(from, gone));
         return;
       }
-      if (from.isOpen() && from.inbound.isOver()) to.end();
+      if (from.isOpen() && from.inbound.isOver()) {
+        // What an onEnd leaves unread is not offered again.
+        if (from.inbound.inbox.isLentHere()) onData(from, from.inbound.inbox);
+        from.lifecycle.stopAwaitingAnswer();
+        to.end();
+      }
       from.handle(this);
       from.resume();
       if (from.transport instanceof SocketTransport source

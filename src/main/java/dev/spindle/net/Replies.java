@@ -1,6 +1,6 @@
 package dev.spindle.net;
 
-import dev.spindle.sys.OpenFile;
+import dev.spindle.loop.hook.Unclaimed;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -68,15 +68,7 @@ final class Replies {
 
   void abandonAll() {
     for (Reply reply; (reply = queue.poll()) != null; ) {
-      if (!reply.running) abandon(reply.stage);
+      if (!reply.running) reply.stage.thenAccept(Unclaimed::release);
     }
-  }
-
-  /** A file that was opened for a connection that has gone has nobody else to close it. */
-  static void abandon(CompletionStage<?> stage) {
-    stage.thenAccept(
-        result -> {
-          if (result instanceof OpenFile file) file.close();
-        });
   }
 }

@@ -251,7 +251,16 @@ final class SocketTransport extends Transport implements Watch.Callback {
 
   @Override
   protected Address localAddress() {
-    if (extras != null && extras.local != null) return extras.local;
+    return extras != null && extras.local != null ? extras.local : boundAddress();
+  }
+
+  /** A PROXY protocol header replaces the addresses, and then only the socket knows its family. */
+  boolean isUnix() {
+    boolean proxied = extras != null && extras.local != null;
+    return (proxied ? boundAddress() : remoteAddress()).family() == Address.Family.UNIX;
+  }
+
+  private Address boundAddress() {
     try {
       return Sockets.localAddress(connectedFd());
     } catch (SysException e) {

@@ -1,6 +1,5 @@
 package dev.spindle.net;
 
-import dev.spindle.sys.Address;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;
@@ -64,7 +63,7 @@ public final class UnixSockets {
 
   private static SocketTransport unixSocketOf(Connection connection) {
     SocketTransport socket = Net.socketOf(connection);
-    if (socket.remoteAddress().family() != Address.Family.UNIX) {
+    if (!socket.isUnix()) {
       throw new IllegalStateException("the " + connection + " is not over a Unix socket");
     }
     return socket;

@@ -1,17 +1,23 @@
 package dev.spindle.fiber;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.spindle.net.Options;
 import dev.spindle.support.Await;
 import dev.spindle.support.Rig;
+import dev.spindle.sys.Address;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Epoll;
+import dev.spindle.sys.OpenFile;
 import java.io.IOException;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -252,6 +258,39 @@ class StructureTest extends OnFibers {
       assertThat(result(waiter)).isEqualTo(Epoll.IN);
     } finally {
       Descriptors.close(fd);
+    }
+  }
+
+  @Test
+  void aFileThatIsOpenedForAnInterruptedFiberIsClosed() throws Exception {
+    CompletableFuture<OpenFile> opened = new CompletableFuture<>();
+    CompletableFuture<Boolean> mayReturn = new CompletableFuture<>();
+    Callable<OpenFile> job =
+        () -> {
+          opened.complete(OpenFile.open("pom.xml"));
+          Await.result(mayReturn);
+          return opened.join();
+        };
+    Fiber<OpenFile> fiber = spawn(() -> Fibers.offload(job));
+    OpenFile file = Await.result(opened);
+    fiber.interrupt();
+    assertThat(failure(fiber)).isInstanceOf(InterruptedException.class);
+    mayReturn.complete(true);
+    Await.until("the file is closed", () -> !file.isOpen());
+  }
+
+  @Test
+  void aProxiedClientThatArrivesAfterItsListenerClosedIsResetQuietly() throws Exception {
+    Options proxied = Options.DEFAULT.proxyProtocol(true);
+    var listener = rig.call(() -> BlockingListener.open(loop, Address.loopback(0), proxied));
+    byte[] header = "PROXY UNKNOWN\r\n".getBytes(UTF_8);
+    try (Socket late = Rig.connect(listener.address());
+        Socket prompt = Rig.connect(listener.address())) {
+      prompt.getOutputStream().write(header);
+      result(spawn(listener::accept));
+      rig.run(listener::close);
+      late.getOutputStream().write(header);
+      assertThatThrownBy(() -> late.getInputStream().read()).hasMessageContaining("reset");
     }
   }
 }

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -119,7 +120,7 @@ class LoopTest {
   void noWakeUpIsLost() throws Exception {
     try (Rig rig = new Rig()) {
       Semaphore done = new Semaphore(0);
-      for (int i = 0; i < 30_000; i++) {
+      for (int i = 0; i < 100_000; i++) {
         rig.loop().execute(done::release);
         // Spinning lands the next task just as the loop is falling asleep.
         for (int spins = 0; spins < 200 && done.availablePermits() == 0; spins++) {
@@ -306,5 +307,20 @@ class LoopTest {
     gate.complete("");
     assertThat(Await.result(waiting)).isEqualTo("waited");
     assertThat(Await.result(workers.submit(() -> "again"))).isEqualTo("again");
+  }
+
+  @Test
+  void aStepReturnsAfterItsWaitHoweverLongTheSpin() throws Exception {
+    Callable<Long> steps =
+        () -> {
+          try (Loop loop = Loop.open()) {
+            loop.spin(Duration.ofHours(1));
+            loop.after(Duration.ofHours(2), () -> {});
+            loop.step();
+            loop.step(Duration.ofMillis(1));
+            return loop.turns();
+          }
+        };
+    assertThat(Await.result(Rig.inBackground(steps))).isEqualTo(2);
   }
 }

@@ -185,4 +185,16 @@ class BroadcastTest {
       assertThat(first.getInputStream().readNBytes(4)).asString(UTF_8).isEqualTo("two\n");
     }
   }
+
+  @Test
+  void aLoopWithAllTheTasksItTakesKeepsItsSubscribersAndStillShutsDown() throws Exception {
+    Broadcast room = new Broadcast();
+    subscribe(room, quick);
+    Listener listener = Net.listen(loop, Address.loopback(0), Connection::close);
+    for (int i = 0; i < 1 << 20; i++) loop.execute(() -> {});
+    assertThatThrownBy(() -> loop.execute(() -> {})).hasMessageContaining("tasks are waiting");
+    room.publish("news");
+    var finished = listener.shutdown(Await.PATIENCE);
+    Await.stepUntil(loop, "both happen", () -> finished.isDone() && quick.text().equals("news"));
+  }
 }

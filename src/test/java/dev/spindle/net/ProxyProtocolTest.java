@@ -6,14 +6,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spindle.support.Await;
 import dev.spindle.support.Rig;
+import dev.spindle.sys.Address;
 import java.io.IOException;
 import java.net.Socket;
+import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -123,5 +129,18 @@ class ProxyProtocolTest {
     assertThatThrownBy(() -> exchange(listener, "")).isInstanceOf(IOException.class);
     Await.result(listener.shutdown(Duration.ofMinutes(1)));
     assertThat(rig.reports).isEmpty();
+  }
+
+  @Test
+  void aProxyOnAUnixSocketStillHasCredentials(@TempDir Path folder) throws Exception {
+    Path path = folder.resolve("socket");
+    CompletableFuture<String> seen = new CompletableFuture<>();
+    Callback<Connection> look =
+        c -> seen.complete(c.remoteAddress() + " " + UnixSockets.credentials(c).pid());
+    rig.call(() -> Net.listen(rig.loop(), Address.unix(path.toString()), ON, look));
+    try (SocketChannel proxy = SocketChannel.open(UnixDomainSocketAddress.of(path))) {
+      proxy.write(ISO_8859_1.encode(binary("21 11 000c" + V4)));
+      assertThat(Await.result(seen)).isEqualTo("192.0.2.1:8080 " + ProcessHandle.current().pid());
+    }
   }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spindle.buffer.Input;
 import dev.spindle.codec.Decoder;
+import dev.spindle.loop.Loop;
 import dev.spindle.support.Await;
 import dev.spindle.support.Child;
 import dev.spindle.support.Recorder;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -242,6 +244,59 @@ class RelayTest {
       sendAndEnd(client, randomBytes(1000));
       expect(client, randomBytes(1000));
       assertThat(proxy.awaitOutput("sent (\\d+)\n").group(1)).isEqualTo("1000");
+    }
+  }
+
+  @Test
+  void aRelayThatStartsAtTheEndOfInputForwardsWhatWasLeft() throws Exception {
+    Handler undecided =
+        new Handler() {
+          @Override
+          public void onData(Connection c, Input in) {}
+
+          @Override
+          public void onEnd(Connection c, Input rest) {
+            relay(c);
+          }
+        };
+    try (Socket client = connect(c -> c.handle(undecided))) {
+      Await.result(sendAndEnd(client, randomBytes(3)));
+      try (Socket server = back.accept()) {
+        expect(server, randomBytes(3));
+      }
+      assertThat(Await.result(done).bytesFromFirst()).isEqualTo(3);
+    }
+  }
+
+  @Test
+  void aRelayThatStartsAfterAHalfCloseWaitsForASlowAnswer() throws Exception {
+    AtomicLong nanos = new AtomicLong();
+    try (Loop loop = Loop.open(nanos::get)) {
+      Net.Pair front = Net.pair(loop, Options.DEFAULT);
+      Net.Pair rear = Net.pair(loop, Options.DEFAULT);
+      Recorder client = new Recorder();
+      front.client().handle(client);
+      front.client().write("header");
+      front.client().end();
+      front.server().handle((c, in) -> in.skip(in.size()));
+      Await.stepUntil(loop, "the end is told", front.server().inbound::isOver);
+      Relay.between(front.server(), rear.client());
+      for (int second = 0; second < 30; second++) {
+        nanos.addAndGet(1_000_000_000);
+        loop.step();
+      }
+      rear.server().write("late");
+      Await.stepUntil(loop, "the answer comes", () -> client.text().equals("late"));
+    }
+  }
+
+  @Test
+  void theProxyCommandRefusesToRelayToItselfUnderAnotherName() throws Exception {
+    // The port is taken, so nothing is served even if the check lets this through.
+    String port = String.valueOf(back.getLocalPort());
+    try (Child proxy = Child.tool("proxy", "--listen", "0.0.0.0:" + port, "--to", port)) {
+      assertThat(proxy.exitCode()).isNotZero();
+      assertThat(proxy.err()).hasLineCount(1).contains("relay to itself");
     }
   }
 }

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.management.ThreadMXBean;
 import dev.spindle.net.DatagramFixture.Log;
 import dev.spindle.support.Await;
+import dev.spindle.support.Recorder;
 import dev.spindle.support.Rig;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Errno;
@@ -345,5 +346,37 @@ class UdpTest {
     assertThat(server.counts().sent()).isGreaterThan(1000);
     // The smallest object would add 16 bytes for each of a thousand datagrams.
     assertThat(allocated).isLessThan(8000);
+  }
+
+  @Test
+  void anEndpointWaitsForAConnectionThatItHasOverfilled() throws Exception {
+    Net.Pair pair = Net.pair(net.loop, Options.DEFAULT);
+    Recorder reader = new Recorder();
+    pair.client().handle(reader);
+    pair.client().pause();
+    byte[] bulk = new byte[4 << 20];
+    DatagramEndpoint server = net.bind(datagram -> pair.server().write(bulk));
+    DatagramSocket client = net.jdk("0");
+    for (int i = 0; i < 3; i++) send(client, server.localAddress(), new byte[1]);
+    net.until("one is handled", () -> server.counts().received() > 0);
+    assertThat(net.sleeps()).isTrue();
+    assertThat(server.counts().received()).isOne();
+    pair.client().resume();
+    net.until("all are passed on", () -> reader.bytes.size() == 3 * bulk.length);
+    assertThat(net.reports).isEmpty();
+  }
+
+  @Test
+  void anEndpointWaitsForABroadcastThatIsBehind() throws Exception {
+    Net.Pair pair = Net.pair(net.loop, Options.DEFAULT);
+    pair.client().handle((c, in) -> in.skip(in.size()));
+    Broadcast room = new Broadcast(Broadcast.Policy.DROP, 0);
+    room.subscribe(pair.server());
+    byte[] bulk = new byte[2 << 20];
+    DatagramEndpoint server = net.bind(datagram -> room.publish(bulk));
+    DatagramSocket client = net.jdk("0");
+    for (int i = 0; i < 40; i++) send(client, server.localAddress(), new byte[1]);
+    net.until("all are published", () -> server.counts().received() == 40);
+    assertThat(net.reports).isEmpty();
   }
 }

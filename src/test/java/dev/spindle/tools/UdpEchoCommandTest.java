@@ -3,10 +3,13 @@ package dev.spindle.tools;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.spindle.loop.Loop;
+import dev.spindle.net.DatagramEndpoint;
 import dev.spindle.support.Await;
 import dev.spindle.support.Child;
 import dev.spindle.support.Rig;
 import dev.spindle.sys.Address;
+import dev.spindle.sys.Sockets;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.nio.file.Path;
@@ -60,6 +63,27 @@ class UdpEchoCommandTest {
   void theExampleAnswersSocat() throws Exception {
     try (Child server = Child.java("dev.spindle.tools.examples.UdpEchoServer", "[::1]:0")) {
       assertEchoes("UDP6:" + server.address());
+    }
+  }
+
+  @Test
+  void onSigtermItSendsItsQueuedRepliesAndRemovesItsFile(@TempDir Path folder) throws Exception {
+    Path path = folder.resolve("echo");
+    try (Child server = Child.tool("udp-echo", "--listen", "unix:" + path, "--loops", "2");
+        Loop loop = Loop.open()) {
+      var client = DatagramEndpoint.connect(loop, server.address());
+      for (int i = 0; i < 200; i++) client.peer().send(new byte[32 * 1024]);
+      Await.stepUntil(
+          loop,
+          "the server has read them all",
+          () -> client.counts().sent() == 200 && Sockets.unsent(client.descriptor()) == 0);
+      // With no handler yet, the client has left most of the replies in the server's queues.
+      server.signal("TERM");
+      client.handle(datagram -> {});
+      Await.stepUntil(loop, "every reply has come", () -> client.counts().received() == 200);
+      server.succeed();
+      assertThat(server.err()).isEmpty();
+      assertThat(path).doesNotExist();
     }
   }
 }

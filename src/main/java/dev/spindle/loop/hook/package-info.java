@@ -1,4 +1,4 @@
-/** What a loop offers to fibers. Not exported. */
+/** What a loop offers to the rest of the library. Not exported. */
 @NullMarked
 package dev.spindle.loop.hook;
 

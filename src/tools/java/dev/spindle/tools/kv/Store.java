@@ -54,12 +54,17 @@ public final class Store {
   /** Has the first loop that asks free the expired keys that nobody reads again. */
   public void sweepOn(Loop loop) {
     if (sweeping.getAndSet(true)) return;
-    loop.every(
-        SWEEP_INTERVAL,
-        () -> {
-          if (!sweep.hasNext()) sweep = entries.keySet().iterator();
-          for (int i = 0; i < SWEEP_KEYS && sweep.hasNext(); i++) get(sweep.next());
-        });
+    sweepSome(loop);
+  }
+
+  private void sweepSome(Loop loop) {
+    if (!sweep.hasNext()) sweep = entries.keySet().iterator();
+    int gone = 0;
+    for (int i = 0; i < SWEEP_KEYS && sweep.hasNext(); i++) {
+      if (get(sweep.next()) == null) gone++;
+    }
+    // At a fixed pace, keys could expire faster than they are freed, and fill the store.
+    loop.after(gone > SWEEP_KEYS / 10 ? Duration.ZERO : SWEEP_INTERVAL, () -> sweepSome(loop));
   }
 
   @Nullable Entry get(String key) {
