@@ -5,11 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spindle.buffer.Input;
-import dev.spindle.loop.Loop;
 import dev.spindle.support.Await;
 import dev.spindle.support.Recorder;
 import dev.spindle.support.Rig;
-import dev.spindle.sys.Address;
 import dev.spindle.sys.OpenFile;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
@@ -19,89 +17,17 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every kind of connection promises. Both ends are on one loop, which the test steps. */
-public abstract class ConnectionContract {
+public abstract class ConnectionContract extends ConnectionFixture {
   /** More than the kernel's buffers hold. */
   private static final int FLOOD = 24 << 20;
-
-  protected Loop loop;
-  protected final List<String> reports = new ArrayList<>();
-  @TempDir protected Path folder;
-  private final Recorder client = new Recorder();
-  private final Recorder server = new Recorder();
-  private long skippedNanos;
-
-  /** Returns two joined connections that have no handlers. It may step the loop. */
-  protected abstract Net.Pair open(Options options) throws Exception;
-
-  /** A Unix socket has no reset, so its peer sees an abort as an end. */
-  protected boolean carriesResets() {
-    return true;
-  }
-
-  @BeforeEach
-  void openLoop() throws Exception {
-    loop = Loop.open(() -> System.nanoTime() + skippedNanos);
-    loop.onError((problem, cause) -> reports.add(problem + ": " + cause));
-  }
-
-  @AfterEach
-  void closeLoop() {
-    Hub hub = Hub.existing(loop);
-    loop.close();
-    assertThat(hub.pool.usedBytes()).as("pooled memory still taken").isZero();
-  }
-
-  /** Connects over a real socket at an address. */
-  protected Net.Pair connect(Address address, Options options) throws Exception {
-    AtomicReference<Connection> accepted = new AtomicReference<>();
-    try (Listener listener = Net.listen(loop, address, options, accepted::set)) {
-      Connection connecting = Net.connect(loop, listener.address(), options);
-      until("it is accepted", () -> accepted.get() != null);
-      return new Net.Pair(connecting, accepted.get());
-    }
-  }
-
-  private Net.Pair open(Options options, Handler onClient, Handler onServer) throws Exception {
-    Net.Pair pair = open(options);
-    pair.client().handle(onClient);
-    pair.server().handle(onServer);
-    return pair;
-  }
-
-  private Net.Pair open(Handler onServer) throws Exception {
-    return open(Options.DEFAULT, client, onServer);
-  }
-
-  protected void until(String what, Callable<Boolean> condition) throws Exception {
-    Await.stepUntil(loop, what, condition);
-  }
-
-  private ConnectionException closed(Recorder end) throws Exception {
-    until("it closes", end.closed::isDone);
-    return end.closed.get();
-  }
-
-  /** Lets a second pass with each step. */
-  private ConnectionException closedInTime(Recorder end) throws Exception {
-    until("a timeout closes it", () -> (skippedNanos += 1_000_000_000) < 0 || end.closed.isDone());
-    return end.closed.get();
-  }
-
-  private void steps(int count) {
-    for (int i = 0; i < count; i++) loop.step();
-  }
 
   @ParameterizedTest
   @ValueSource(ints = {1, 4097, 70_001, FLOOD})
