@@ -97,6 +97,7 @@ public final class Channel<T> implements AutoCloseable {
     return receive.item;
   }
 
+  @SuppressWarnings("serial") // See Wait.
   private final class Receive extends Waiters.InLine {
     private @Nullable T item;
 

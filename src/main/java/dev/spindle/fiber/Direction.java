@@ -4,6 +4,7 @@ import dev.spindle.net.Connection;
 import java.io.IOException;
 
 /** The reading or the writing of a connection. Its callers take turns, a whole call each. */
+@SuppressWarnings("serial") // See Wait.
 abstract class Direction extends Wait {
   final Link link;
   final Connection connection;

@@ -148,7 +148,7 @@ public final class Fibers {
     try {
       return result.get();
     } catch (InterruptedException e) {
-      if (!result.cancel(false)) result.thenAccept(Unclaimed::release);
+      if (!result.cancel(false)) Unclaimed.release(result.exceptionally(failed -> null).join());
       throw fiber.interruption();
     } catch (ExecutionException e) {
       if (e.getCause() instanceof Error error) throw error;
@@ -215,6 +215,7 @@ public final class Fibers {
     }
   }
 
+  @SuppressWarnings("serial") // See Wait.
   private static final class Sleep extends Wait implements Runnable {
     private final Duration duration;
     private @Nullable Timer timer;
@@ -245,6 +246,7 @@ public final class Fibers {
     }
   }
 
+  @SuppressWarnings("serial") // See Wait.
   private static final class Readiness extends Wait implements Watch.Callback {
     private final int fd;
     private final int events;

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * A connection's blocking reads. A read that has to wait is done inside onData, straight from the
  * loop's buffer. Input that nobody is waiting for stays with the connection and pauses it.
  */
+@SuppressWarnings("serial") // See Wait.
 final class Reading extends Direction implements Connection.InputReader<Boolean> {
   volatile Duration timeout = Options.NEVER;
 

@@ -10,6 +10,7 @@ final class Waiters {
   private final Set<Wait> waiting = new LinkedHashSet<>();
 
   /** A call that waits in a line. */
+  @SuppressWarnings("serial") // See Wait.
   abstract static class InLine extends Wait {
     InLine(Loop loop) {
       super(loop);

@@ -12,6 +12,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A connection's blocking writes. Each goes in pieces, and only while there is room. */
+@SuppressWarnings("serial") // See Wait.
 final class Writing extends Direction implements Connection.InputReader<Boolean> {
   /** Just under a TCP packet at its largest, so that no send ends in a sliver. */
   private static final int PIECE_BYTES = 64 * 1024 - 512;
