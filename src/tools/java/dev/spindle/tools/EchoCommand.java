@@ -1,9 +1,7 @@
 package dev.spindle.tools;
 
-import dev.spindle.buffer.Input;
-import dev.spindle.fiber.BlockingConnection;
-import dev.spindle.fiber.Fibers;
 import dev.spindle.net.Connection;
+import dev.spindle.tools.models.FiberPerConnection;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -16,12 +14,7 @@ final class EchoCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    if (style.usesFibers()) return server.run(c -> Fibers.serve(c, EchoCommand::echo));
+    if (style.usesFibers()) return server.run(FiberPerConnection.onAccept());
     return server.run(c -> c.handle(Connection::write));
-  }
-
-  /** Reading through a decoder needs no buffer while it waits. */
-  private static void echo(BlockingConnection peer) throws IOException {
-    for (byte[] bytes; (bytes = peer.read(Input::readBytes)) != null; ) peer.write(bytes);
   }
 }
