@@ -6,7 +6,7 @@ JDK ?= $(shell config/newest-jdk)
 JAVA = "$(JDK)/bin/java"
 C_FILES = $(shell find native -name '*.[ch]')
 
-.PHONY: build install run test bench lint format clean prerequisites
+.PHONY: build install run test bench compare lint format clean prerequisites
 
 build: prerequisites
 	$(MVN) -q package -Dmaven.test.skip
@@ -23,6 +23,10 @@ test: prerequisites
 bench: prerequisites
 	$(MVN) -q -Pbench package -Dmaven.test.skip
 	$(JAVA) -cp 'target/bench-classes:target/spindle.jar:target/bench-lib/*' dev.spindle.bench.Bench $(ONLY)
+
+compare: prerequisites
+	$(MVN) -q -Pbench package -Dmaven.test.skip
+	$(JAVA) -Djava.awt.headless=true -cp 'target/bench-classes:target/spindle.jar:target/bench-lib/*' dev.spindle.bench.Compare $(ONLY)
 
 # Error Prone sees only what javac compiles, so this starts from nothing.
 lint: prerequisites clean

@@ -2,12 +2,13 @@
 
 BIN = ../../target/bench-bin
 
-all: $(BIN)/floor $(BIN)/load
+all: $(BIN)/floor $(BIN)/load $(BIN)/crowd
 
 $(BIN)/floor: floor.c
+$(BIN)/crowd: crowd.c
 $(BIN)/load: load.c link.c exchange.c echo.c http.c udp.c broadcast.c
 $(BIN)/load: LDLIBS = -lssl -lcrypto
 
-$(BIN)/floor $(BIN)/load: common.c $(wildcard *.h)
+$(BIN)/floor $(BIN)/load $(BIN)/crowd: common.c $(wildcard *.h)
 	mkdir -p $(BIN)
 	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) $(LDLIBS)

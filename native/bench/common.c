@@ -1,9 +1,12 @@
 #include "common.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <time.h>
 
 int check(int result, const char *call) {
   if (result < 0) err(1, "%s", call);
@@ -35,4 +38,23 @@ void raise_descriptor_limit(void) {
   check(getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
   limit.rlim_cur = limit.rlim_max;
   check(setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
+}
+
+int64_t now_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+void verify(const char *received, const char *expected, size_t size) {
+  if (memcmp(received, expected, size) != 0) errx(1, "the server sent wrong bytes");
+}
+
+int number(const char *text, int max) {
+  char *end;
+  long value = strtol(text, &end, 10);
+  if (value < 1 || value > max || (*end && *end != '\n')) {
+    errx(2, "expected a number from 1 to %d, not %s", max, text);
+  }
+  return (int)value;
 }

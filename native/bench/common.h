@@ -1,4 +1,4 @@
-// What the floor server and the load generator share. Any failure here ends the program.
+// What the floor server and the load generators share. Any failure here ends the program.
 #ifndef BENCH_COMMON_H
 #define BENCH_COMMON_H
 
@@ -21,5 +21,13 @@ void watch(int epoll, int operation, int fd, uint32_t events, void *owner);
 
 // Lets the process hold as many descriptors as the hard limit allows.
 void raise_descriptor_limit(void);
+
+int64_t now_ns(void);
+
+// Ends the program unless the two are equal.
+void verify(const char *received, const char *expected, size_t size);
+
+// Parses a number from 1 to max, which a newline may follow.
+int number(const char *text, int max);
 
 #endif

@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common.h"
@@ -22,30 +21,11 @@ static const char USAGE[] =
 
 struct options options = {.connections = 1, .size = 64, .depth = 1};
 
-int64_t now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 char *make_payload(size_t size) {
   char *payload = allocate_pages(size);
   unsigned seed = 1;
   for (size_t i = 0; i < size; i++) payload[i] = (char)('a' + rand_r(&seed) % 26);
   return payload;
-}
-
-void verify(const char *received, const char *expected, size_t size) {
-  if (memcmp(received, expected, size) != 0) errx(1, "the server sent wrong bytes");
-}
-
-static int number(const char *text, int max) {
-  char *end;
-  long value = strtol(text, &end, 10);
-  if (value < 1 || value > max || (*end && *end != '\n')) {
-    errx(2, "expected a number from 1 to %d, not %s", max, text);
-  }
-  return (int)value;
 }
 
 static void parse_options(int argc, char **argv) {

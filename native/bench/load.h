@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common.h"
+
 struct options {
   int port;
   int connections;
@@ -29,12 +31,7 @@ struct mode {
 
 extern const struct mode echo_mode, http_mode, udp_mode, broadcast_mode;
 
-int64_t now_ns(void);
-
 // Returns page-aligned letters in no repeating order, the same on every run.
 char *make_payload(size_t size);
-
-// Ends the program unless the two are equal.
-void verify(const char *received, const char *expected, size_t size);
 
 #endif

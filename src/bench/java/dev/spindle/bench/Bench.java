@@ -50,12 +50,17 @@ public final class Bench implements Callable<Integer> {
   boolean help;
 
   public static void main(String[] args) {
+    execute(new Bench(), args);
+  }
+
+  /** Runs a command and exits, with one line for a failure that needs no stack trace. */
+  static void execute(Callable<Integer> program, String[] args) {
     System.exit(
-        new CommandLine(new Bench())
+        new CommandLine(program)
             .setExecutionExceptionHandler(
                 (e, command, parsed) -> {
                   if (!(e instanceof IOException || e instanceof IllegalArgumentException)) throw e;
-                  System.err.println("bench: " + e.getMessage());
+                  System.err.println(command.getCommandName() + ": " + e.getMessage());
                   return 1;
                 })
             .execute(args));

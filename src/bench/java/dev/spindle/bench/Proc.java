@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** What /proc says of a process. */
 final class Proc {
@@ -20,7 +21,18 @@ final class Proc {
 
   /** Counts pages one by one, where VmRSS is an estimate. */
   static long residentBytes(long pid) throws IOException {
-    return 1024 * Long.parseLong(field(file(pid, "smaps_rollup"), "Rss").replace(" kB", ""));
+    return bytes(file(pid, "smaps_rollup"), "Rss");
+  }
+
+  /** Reads a field that is given in kB. */
+  static long bytes(Path file, String name) throws IOException {
+    return 1024 * Long.parseLong(field(file, name).replace(" kB", ""));
+  }
+
+  static long descriptors(long pid) throws IOException {
+    try (Stream<Path> open = Files.list(file(pid, "fd"))) {
+      return open.count();
+    }
   }
 
   /** Time in user mode. The kernel samples it, so it is good only over several seconds. */
@@ -47,7 +59,7 @@ final class Proc {
     return new Counters(byThread);
   }
 
-  private static String field(Path file, String name) throws IOException {
+  static String field(Path file, String name) throws IOException {
     return Files.readAllLines(file).stream()
         .filter(line -> line.startsWith(name + ":"))
         .map(line -> line.substring(name.length() + 1).strip())
@@ -55,7 +67,7 @@ final class Proc {
         .orElseThrow(() -> new IOException(file + " has no " + name));
   }
 
-  private static Path file(long pid, String name) {
+  static Path file(long pid, String name) {
     return Path.of("/proc", Long.toString(pid), name);
   }
 }

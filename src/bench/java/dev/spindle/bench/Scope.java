@@ -36,7 +36,7 @@ final class Scope implements AutoCloseable {
     children.forEach(Child::close);
   }
 
-  private Running start(Server server, Child.Core core) throws IOException, InterruptedException {
+  Running start(Server server, Child.Core core) throws IOException, InterruptedException {
     if (server.needs(Server.PORT)) {
       int port = freePort();
       Child child = spawn(server.name(), core, server.fill(Server.PORT, port).command());

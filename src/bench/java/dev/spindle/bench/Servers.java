@@ -11,10 +11,10 @@ import java.util.List;
 
 /** Every server, by its command line. Spindle's are its real commands, with their defaults. */
 final class Servers {
-  private static final String TOOLS = "target/spindle-tools.jar";
+  static final String TOOLS = "target/spindle-tools.jar";
   private static final String ONE_LOOP = " --listen 127.0.0.1:0 --loops 1";
   private static final String TLS_ECHO = "echo --tls-cert " + CERTIFICATE + " --tls-key " + KEY;
-  private static final String PEERS = " dev.spindle.bench.peers.";
+  static final String PEERS = " dev.spindle.bench.peers.";
   private static final String NETTY_CORE =
       Jvm.classPath("netty-{common,buffer,resolver,transport}*");
   private static final String NETTY_ALL = Jvm.classPath("netty-*");
@@ -89,7 +89,7 @@ final class Servers {
     return netty(name, NETTY_ALL, "NettyTlsEcho " + provider + " " + CERTIFICATE + " " + KEY);
   }
 
-  private static Server java(String name, String classPathAndMain) {
+  static Server java(String name, String classPathAndMain) {
     return new Server(name, Jvm.command(List.of(Jvm.NATIVE_ACCESS), "-cp " + classPathAndMain));
   }
 

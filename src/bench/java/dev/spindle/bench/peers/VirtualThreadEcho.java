@@ -16,8 +16,7 @@ final class VirtualThreadEcho {
   private VirtualThreadEcho() {}
 
   public static void main(String[] args) throws IOException, ReflectiveOperationException {
-    Executor threads =
-        (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+    Executor threads = virtualThreads();
     try (ServerSocket listener = new ServerSocket()) {
       listener.bind(Listening.ANY_PORT, Listening.BACKLOG);
       Listening.announce(listener.getLocalSocketAddress());
@@ -26,6 +25,10 @@ final class VirtualThreadEcho {
         threads.execute(() -> echo(socket));
       }
     }
+  }
+
+  static Executor virtualThreads() throws ReflectiveOperationException {
+    return (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
   }
 
   private static void echo(Socket socket) {
