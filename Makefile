@@ -18,7 +18,7 @@ run: build
 	$(JAVA) -jar target/spindle-tools.jar echo $(ARGS)
 
 test: prerequisites
-	$(MVN) test "-Djvm=$(JDK)/bin/java" $(if $(ONLY),'-Dtest=$(ONLY)')
+	$(MVN) test "-Djvm=$(JDK)/bin/java" $(if $(ONLY),'-Dtest=$(ONLY)') $(if $(WITHOUT),-Dtest.without=$(WITHOUT))
 
 bench: prerequisites
 	$(MVN) -q -Pbench package -Dmaven.test.skip
@@ -46,3 +46,5 @@ prerequisites:
 	@test -n "$(JDK)" || { echo "Spindle needs a JDK, 17 or later, and found none: install one or set JAVA_HOME" >&2; exit 1; }
 	@command -v mvn >/dev/null || { echo "Spindle needs Maven, and mvn is not on the PATH" >&2; exit 1; }
 	@command -v gcc >/dev/null || { echo "Spindle needs gcc, and it is not on the PATH" >&2; exit 1; }
+
+-include config/*.mk

@@ -15,10 +15,15 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <c.flags>-std=gnu11 -D_GNU_SOURCE -O2 -g -fPIC -Wall -Wextra -Werror</c.flags>
+    <!-- The debug and sanitize profiles set these two. Each variant keeps its own object files. -->
+    <shim.variant>release</shim.variant>
+    <shim.flags>-DNDEBUG</shim.flags>
     <shim.directory>${project.build.outputDirectory}/META-INF/native/${os.arch}</shim.directory>
     <models.directory>${project.build.directory}/models-native</models.directory>
     <jmh.version>1.37</jmh.version>
     <netty.version>4.2.21.Final</netty.version>
+    <!-- A tag whose tests are left out. -->
+    <test.without>nothing</test.without>
     <!-- The lint profile sets these two. -->
     <javac.lint>-Xlint:none</javac.lint>
     <javac.plugin>-Xlint:none</javac.plugin>
@@ -66,6 +71,24 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer</artifactId>
+      <version>0.30.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.18.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.15</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -164,8 +187,9 @@
             <configuration>
               <compilerExecutable>gcc</compilerExecutable>
               <compilerStartOptions>
-                <option>${c.flags} -fvisibility=hidden</option>
+                <option>${c.flags} ${shim.flags} -fvisibility=hidden</option>
               </compilerStartOptions>
+              <compilerOutputDirectory>${project.build.directory}/objs/${shim.variant}</compilerOutputDirectory>
               <jdkIncludePath>${java.home}/include</jdkIncludePath>
               <javahOS>linux</javahOS>
               <sources>
@@ -175,7 +199,7 @@
                 </source>
               </sources>
               <linkerExecutable>gcc</linkerExecutable>
-              <linkerStartOptions><option>-shared -Wl,-z,relro,-z,now,-z,noexecstack</option></linkerStartOptions>
+              <linkerStartOptions><option>${shim.flags} -shared -Wl,-z,relro,-z,now,-z,noexecstack</option></linkerStartOptions>
               <linkerOutputDirectory>${shim.directory}</linkerOutputDirectory>
               <linkerFinalName>libspindle</linkerFinalName>
               <linkerFinalNameExt>so</linkerFinalNameExt>
@@ -228,7 +252,7 @@
         <executions>
           <execution>
             <id>default-test</id>
-            <configuration><excludedGroups>conscrypt</excludedGroups></configuration>
+            <configuration><excludedGroups>conscrypt,${test.without}</excludedGroups></configuration>
           </execution>
           <execution>
             <!-- Conscrypt draws a warning from -Xcheck:jni for every record. -->
@@ -245,6 +269,22 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>debug</id>
+      <properties>
+        <shim.variant>debug</shim.variant>
+        <shim.flags>-O0</shim.flags>
+      </properties>
+    </profile>
+
+    <profile>
+      <id>sanitize</id>
+      <properties>
+        <shim.variant>sanitize</shim.variant>
+        <shim.flags>-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer</shim.flags>
+      </properties>
+    </profile>
+
     <profile>
       <id>bench</id>
       <dependencies>
@@ -296,6 +336,12 @@
           <groupId>de.erichseifert.vectorgraphics2d</groupId>
           <artifactId>VectorGraphics2D</artifactId>
           <version>0.13</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>ru.odnoklassniki</groupId>
+          <artifactId>one-nio</artifactId>
+          <version>2.2.0</version>
           <scope>provided</scope>
         </dependency>
         <dependency>
