@@ -18,7 +18,7 @@ final class Comparison {
   }
 
   /** No step starts after this, and the last ones are cut to end by it. */
-  private static final Duration LIMIT = Duration.ofSeconds(400);
+  private static final Duration LIMIT = Duration.ofSeconds(500);
 
   private final long startNanos = System.nanoTime();
   private final List<String> failures = new ArrayList<>();
