@@ -15,6 +15,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <c.flags>-std=gnu11 -D_GNU_SOURCE -O2 -g -fPIC -Wall -Wextra -Werror</c.flags>
+    <!-- A debugger matches a library to its symbols by the build id. -->
+    <c.link>-shared -Wl,--build-id=sha1,-z,relro,-z,now,-z,noexecstack</c.link>
     <!-- The debug and sanitize profiles set these two. Each variant keeps its own object files. -->
     <shim.variant>release</shim.variant>
     <shim.flags>-DNDEBUG</shim.flags>
@@ -159,8 +161,8 @@
             <phase>compile</phase>
             <goals><goal>exec</goal></goals>
             <configuration>
-              <executable>gcc</executable>
-              <commandlineArgs>${c.flags} -shared -Wl,-z,relro,-z,now,-z,noexecstack "-I${java.home}/include" "-I${java.home}/include/linux" -o "${models.directory}/libspindle-models.so" native/models/calls.c -pthread -lrt</commandlineArgs>
+              <executable>config/cc</executable>
+              <commandlineArgs>gcc ${c.flags} ${c.link} "-I${java.home}/include" "-I${java.home}/include/linux" -o "${models.directory}/libspindle-models.so" native/models/calls.c -pthread -lrt</commandlineArgs>
             </configuration>
           </execution>
           <execution>
@@ -185,11 +187,11 @@
             <phase>compile</phase>
             <goals><goal>compile</goal><goal>link</goal></goals>
             <configuration>
-              <compilerExecutable>gcc</compilerExecutable>
+              <compilerExecutable>config/cc</compilerExecutable>
               <compilerStartOptions>
-                <option>${c.flags} ${shim.flags} -fvisibility=hidden</option>
+                <option>gcc ${c.flags} ${shim.flags} -fvisibility=hidden</option>
               </compilerStartOptions>
-              <compilerOutputDirectory>${project.build.directory}/objs/${shim.variant}</compilerOutputDirectory>
+              <compilerOutputDirectory>${project.build.directory}/objs/${os.arch}/${shim.variant}</compilerOutputDirectory>
               <jdkIncludePath>${java.home}/include</jdkIncludePath>
               <javahOS>linux</javahOS>
               <sources>
@@ -199,7 +201,7 @@
                 </source>
               </sources>
               <linkerExecutable>gcc</linkerExecutable>
-              <linkerStartOptions><option>${shim.flags} -shared -Wl,-z,relro,-z,now,-z,noexecstack</option></linkerStartOptions>
+              <linkerStartOptions><option>${shim.flags} ${c.link}</option></linkerStartOptions>
               <linkerOutputDirectory>${shim.directory}</linkerOutputDirectory>
               <linkerFinalName>libspindle</linkerFinalName>
               <linkerFinalNameExt>so</linkerFinalNameExt>
