@@ -2,6 +2,7 @@ package dev.spindle.fiber;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.hook.Errand;
+import dev.spindle.loop.hook.Errands;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.ConnectionException;
 import java.io.IOException;
@@ -53,15 +54,8 @@ abstract class Wait extends AbstractQueuedSynchronizer {
 
   /** Ends something on the loop: now if the caller is there, and otherwise soon. */
   static void runOn(Loop loop, Errand ending) {
-    if (loop.isCurrent()) {
-      ending.run();
-      return;
-    }
-    try {
-      loop.execute(ending);
-    } catch (RejectedExecutionException expected) {
-      // The loop is closing, which closes what is on it and ends every wait.
-    }
+    if (loop.isCurrent()) ending.run();
+    else Errands.tryOn(loop, ending);
   }
 
   /** Returns the exception for I/O that was interrupted. The interrupt status stays as it is. */

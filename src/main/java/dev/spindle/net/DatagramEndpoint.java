@@ -1,21 +1,18 @@
 package dev.spindle.net;
 
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.Timer;
-import dev.spindle.loop.Watch;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.DatagramSockets;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Envelope;
-import dev.spindle.sys.Epoll;
 import dev.spindle.sys.Errno;
 import dev.spindle.sys.SocketOption;
 import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;
 import java.io.IOException;
 import java.net.NetworkInterface;
-import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +23,6 @@ import org.jspecify.annotations.Nullable;
  * it. {@link Options#maxOutputBytes} bounds its send queue, and the kernel's SO_RCVBUF its input.
  */
 public final class DatagramEndpoint implements AutoCloseable {
-  private static final long REPORT_INTERVAL_NANOS = 10_000_000_000L;
-  private static final long WATCH_RETRY_NANOS = 50_000_000;
-  private static final long NEVER = Long.MAX_VALUE;
-
-  /** Stands in until the user gives a handler, so that failed sends are still reported. */
-  private static final DatagramHandler NONE = datagram -> {};
-
   /**
    * What an endpoint has done so far, in datagrams.
    *
@@ -49,28 +39,14 @@ public final class DatagramEndpoint implements AutoCloseable {
   final DatagramHub hub;
   final Options options;
   final boolean unix;
+  final DatagramLifecycle lifecycle;
   final DatagramInbound inbound;
   final DatagramOutbound outbound;
   private final Loop loop;
   private final BoundSocket socket;
   private final @Nullable Peer remote;
-  private final Runnable settle = this::settle;
-  private final Watch.Callback onReady = this::ready;
-
-  private DatagramHandler handler = NONE;
-  private @Nullable Watch watch;
-  private @Nullable Timer timer;
-  private @Nullable SysException failure;
-  private long wakeAt = NEVER;
-  private long closeBy = NEVER;
   private long kernelDrops;
-  private long nextFailureReport;
-  private long nextThrowReport;
   private boolean reconnects;
-  private boolean scheduled;
-  private boolean closing;
-  private boolean released;
-  private boolean finished;
 
   private DatagramEndpoint(Loop loop, BoundSocket socket, Options options, @Nullable Address to)
       throws SysException {
@@ -78,6 +54,7 @@ public final class DatagramEndpoint implements AutoCloseable {
     this.socket = socket;
     this.options = options;
     hub = DatagramHub.of(loop);
+    lifecycle = new DatagramLifecycle(this);
     unix = socket.address().family() == Address.Family.UNIX;
     remote = to == null ? null : new Peer(this, to, new Envelope());
     inbound = new DatagramInbound(this, fd(), remote);
@@ -160,8 +137,8 @@ public final class DatagramEndpoint implements AutoCloseable {
   /** Sets or replaces the handler. Until there is one, datagrams wait in the kernel. */
   public void handle(DatagramHandler handler) {
     loop.checkThread();
-    this.handler = Objects.requireNonNull(handler);
-    schedule();
+    lifecycle.handler = Objects.requireNonNull(handler);
+    lifecycle.schedule();
   }
 
   /** Returns the peer of a connected endpoint. */
@@ -246,7 +223,7 @@ public final class DatagramEndpoint implements AutoCloseable {
 
   private void readKernelDrops() {
     try {
-      if (!released) kernelDrops = DatagramSockets.drops(fd());
+      if (!lifecycle.isReleased()) kernelDrops = DatagramSockets.drops(fd());
     } catch (SysException expected) {
       // A kernel or a sandbox with no SO_MEMINFO keeps the number to itself.
     }
@@ -277,15 +254,13 @@ public final class DatagramEndpoint implements AutoCloseable {
   /** Returns whether neither it nor its loop has been told to close. */
   public boolean isOpen() {
     loop.checkThread();
-    return !closing;
+    return !lifecycle.isClosing();
   }
 
   /** Reports a failure to the loop, unless one was reported in the last ten seconds. */
   public void report(SysException problem) {
     loop.checkThread();
-    if (loop.now() < nextFailureReport) return;
-    nextFailureReport = loop.now() + REPORT_INTERVAL_NANOS;
-    loop.report(this + ": " + problem.getMessage(), null);
+    lifecycle.report(problem);
   }
 
   /**
@@ -294,46 +269,22 @@ public final class DatagramEndpoint implements AutoCloseable {
    */
   @Override
   public void close() {
-    if (!isOpen()) return;
-    closing = true;
-    outbound.retry(true);
-    closeBy = Timer.plus(loop.now(), options.lingerNanos);
-    if (outbound.isEmpty()) release();
-    else wakeAt(closeBy);
-    schedule();
+    if (isOpen()) lifecycle.close();
   }
 
-  void closeWithLoop() {
-    closing = true;
-    outbound.retry(true);
-    release();
-    settle();
+  /** Closes as {@link #close} does. The result completes on the loop, after {@code onClose}. */
+  public CompletableFuture<Void> shutdown() {
+    close();
+    return lifecycle.finished.copy();
   }
 
-  private void release() {
-    if (released) return;
-    if (!outbound.isEmpty()) {
-      String attempt = "send the last " + outbound.queued() + " bytes before closing";
-      failed(new SysException(attempt, "sendmmsg", Errno.ETIMEDOUT.number()));
-      outbound.dropAll();
-    }
+  void closeSocket() {
     readKernelDrops();
-    released = true;
-    watchFor(0);
-    if (timer != null) timer.cancel();
     socket.close();
   }
 
   int fd() {
     return socket.descriptor();
-  }
-
-  DatagramHandler handler() {
-    return handler;
-  }
-
-  boolean isReadyForInput() {
-    return !closing && handler != NONE;
   }
 
   String nameOf(Envelope envelope) {
@@ -351,112 +302,8 @@ public final class DatagramEndpoint implements AutoCloseable {
       // The kernel disconnects a Unix socket whose peer has gone, and the peer may be back.
       return Sockets.connect(fd(), remote.address());
     } catch (SysException e) {
-      failed(e);
+      lifecycle.failed(e);
       return false;
-    }
-  }
-
-  /** Returns whether another failure would be told, and so is worth describing. */
-  boolean wantsFailure() {
-    return failure == null;
-  }
-
-  void failed(SysException cause) {
-    if (failure == null) failure = cause;
-    schedule();
-  }
-
-  void handlerThrew(Throwable thrown) {
-    // Any sender can repeat the datagram that did it.
-    if (loop.now() < nextThrowReport) return;
-    nextThrowReport = loop.now() + REPORT_INTERVAL_NANOS;
-    loop.report("the handler of the " + this + " threw", thrown);
-  }
-
-  /** Has it settle at the end of this turn. */
-  void schedule() {
-    if (scheduled || finished) return;
-    scheduled = true;
-    loop.defer(settle);
-  }
-
-  /** Has it retry and settle in a later turn, no later than this time. */
-  void wakeAt(long nanos) {
-    if (nanos >= wakeAt || released) return;
-    wakeAt = nanos;
-    if (timer == null) timer = loop.after(Duration.ZERO, this::wake);
-    timer.resetAt(nanos);
-  }
-
-  private void wake() {
-    wakeAt = NEVER;
-    outbound.retry(false);
-    if (loop.now() >= closeBy) release();
-    else wakeAt(closeBy);
-    settle();
-  }
-
-  /** The bits say only when to try. What the system call returns decides. */
-  private void ready(int events) {
-    if (events != Epoll.IN) outbound.flushShared();
-    // A pause is often over before the next datagram, so only now is it worth an epoll_ctl.
-    if (!inbound.isFlowing()) watchFor(outbound.wantsRoom() ? Epoll.OUT : 0);
-    else if (events != Epoll.OUT) inbound.read();
-    settle();
-  }
-
-  /** Does all that is due. Every callback is made from here, and so never from a user's call. */
-  private void settle() {
-    if (finished) return;
-    scheduled = true;
-    try {
-      inbound.deliver();
-      outbound.flush();
-    } finally {
-      scheduled = false;
-    }
-    if (closing && outbound.isEmpty()) release();
-    boolean last = released;
-    SysException told = failure;
-    failure = null;
-    try {
-      if (told != null) handler.onError(this, told);
-    } catch (Throwable t) {
-      handlerThrew(t);
-    }
-    try {
-      if (last) finish();
-      else if (outbound.takeDrain() && !closing) handler.onDrain(this);
-    } catch (Throwable t) {
-      handlerThrew(t);
-    }
-    if (released) return;
-    int reading = inbound.isFlowing() ? Epoll.IN : watched() & Epoll.IN;
-    watchFor(reading | (outbound.wantsRoom() ? Epoll.OUT : 0));
-  }
-
-  private void finish() throws Exception {
-    finished = true;
-    hub.endpoints.remove(this);
-    handler.onClose(this);
-  }
-
-  private int watched() {
-    return watch == null ? 0 : watch.events() & ~Epoll.EXCLUSIVE;
-  }
-
-  /** An exclusive watch cannot be modified, and one with no events would still report ERR. */
-  private void watchFor(int events) {
-    if (events == watched()) return;
-    if (watch != null) watch.close();
-    watch = null;
-    if (events == 0) return;
-    try {
-      // Of the loops that share a socket, one is enough for a datagram, but all must hear of room.
-      watch = loop.watch(fd(), events == Epoll.IN ? events | Epoll.EXCLUSIVE : events, onReady);
-    } catch (SysException e) {
-      report(e);
-      wakeAt(loop.now() + WATCH_RETRY_NANOS);
     }
   }
 

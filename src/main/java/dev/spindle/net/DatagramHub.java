@@ -72,7 +72,7 @@ final class DatagramHub implements AutoCloseable {
 
   @Override
   public void close() {
-    for (DatagramEndpoint endpoint : List.copyOf(endpoints)) endpoint.closeWithLoop();
+    for (DatagramEndpoint endpoint : List.copyOf(endpoints)) endpoint.lifecycle.closeWithLoop();
     trim(0);
   }
 }

@@ -87,7 +87,7 @@ final class DatagramInbound implements Source {
   }
 
   boolean isFlowing() {
-    return !paused && suspensions == 0 && endpoint.isReadyForInput();
+    return !paused && suspensions == 0 && endpoint.lifecycle.isReadyForInput();
   }
 
   /** Returns whether the calling thread is inside this endpoint's onDatagram. */
@@ -97,7 +97,7 @@ final class DatagramInbound implements Source {
   }
 
   void setPaused(boolean on) {
-    if (paused && !on) endpoint.schedule();
+    if (paused && !on) endpoint.lifecycle.schedule();
     paused = on;
   }
 
@@ -108,7 +108,7 @@ final class DatagramInbound implements Source {
 
   @Override
   public void unsuspend() {
-    if (--suspensions == 0) endpoint.schedule();
+    if (--suspensions == 0) endpoint.lifecycle.schedule();
   }
 
   /** Takes a batch from the socket, unless part of the last one is still waiting. */
@@ -122,7 +122,7 @@ final class DatagramInbound implements Source {
     } catch (SysException e) {
       // On a connected socket this is the network's answer to a datagram that we sent.
       boolean connected = endpoint.isConnected();
-      endpoint.failed(
+      endpoint.lifecycle.failed(
           e.during(connected ? "reach " + endpoint.peer() : "receive on the " + endpoint));
     }
   }
@@ -144,7 +144,7 @@ final class DatagramInbound implements Source {
       batch = null;
       hub.give(held);
     } else if (isFlowing()) {
-      endpoint.wakeAt(loop.now());
+      endpoint.lifecycle.wakeAt(loop.now());
     }
   }
 
@@ -158,7 +158,7 @@ final class DatagramInbound implements Source {
       dropped++;
       String attempt = "receive a datagram of " + length + " bytes from " + peer();
       Errno errno = length > room ? Errno.EMSGSIZE : Errno.EMFILE;
-      endpoint.failed(new SysException(attempt, "recvmmsg", errno.number()));
+      endpoint.lifecycle.failed(new SysException(attempt, "recvmmsg", errno.number()));
       return false;
     }
     at = held.offset(index);
@@ -177,9 +177,9 @@ final class DatagramInbound implements Source {
     if (datagram == null) datagram = views[view] = new Datagram(endpoint);
     datagram.lend(held.memory(), from, at);
     try {
-      endpoint.handler().onDatagram(datagram);
+      endpoint.lifecycle.handler.onDatagram(datagram);
     } catch (Throwable t) {
-      endpoint.handlerThrew(t);
+      endpoint.lifecycle.handlerThrew(t);
     } finally {
       datagram.recall();
       if (descriptors.length > 0) closeDescriptors();

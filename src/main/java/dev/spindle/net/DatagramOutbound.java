@@ -122,9 +122,9 @@ final class DatagramOutbound {
     }
     if (isOver(queue, length)) {
       dropped++;
-      if (endpoint.wantsFailure()) {
+      if (endpoint.lifecycle.wantsFailure()) {
         String attempt = "queue a datagram of " + length + " bytes for " + endpoint.nameOf(to);
-        endpoint.failed(new SysException(attempt, "sendmmsg", Errno.ENOBUFS.number()));
+        endpoint.lifecycle.failed(new SysException(attempt, "sendmmsg", Errno.ENOBUFS.number()));
       }
       return null;
     }
@@ -162,7 +162,7 @@ final class DatagramOutbound {
     } else if (queuesByPeer) {
       flush();
     } else {
-      endpoint.schedule();
+      endpoint.lifecycle.schedule();
     }
     return true;
   }
@@ -188,7 +188,7 @@ final class DatagramOutbound {
     if (queue != null && queue.full) return false;
     if (turn != loop.turns() || takenThisTurn < PER_TURN) return true;
     turnSpent = true;
-    endpoint.wakeAt(loop.now());
+    endpoint.lifecycle.wakeAt(loop.now());
     return false;
   }
 
@@ -198,7 +198,7 @@ final class DatagramOutbound {
       turnSpent = false;
       drainDue = true;
     } else if (turnSpent) {
-      endpoint.wakeAt(loop.now());
+      endpoint.lifecycle.wakeAt(loop.now());
     }
     boolean due = drainDue;
     drainDue = false;
@@ -235,7 +235,7 @@ final class DatagramOutbound {
       shared = null;
     } else if (queuesByPeer) {
       String attempt = "queue datagrams for more than " + MAX_SLOW_PEERS + " peers";
-      endpoint.failed(new SysException(attempt, "sendmmsg", Errno.ENOBUFS.number()));
+      endpoint.lifecycle.failed(new SysException(attempt, "sendmmsg", Errno.ENOBUFS.number()));
       drop(queue);
       flushShared();
     }
@@ -253,7 +253,7 @@ final class DatagramOutbound {
 
   private boolean isDue(DatagramQueue queue) {
     if (!queue.blocked || queue.retryAt <= loop.now()) return true;
-    endpoint.wakeAt(queue.retryAt);
+    endpoint.lifecycle.wakeAt(queue.retryAt);
     return false;
   }
 
@@ -295,7 +295,8 @@ final class DatagramOutbound {
       return;
     }
     boolean again = !run.retried && endpoint.recoverFrom(errno);
-    if (endpoint.wantsFailure()) endpoint.failed(e.during("send to " + endpoint.nameOf(run.to)));
+    if (endpoint.lifecycle.wantsFailure())
+      endpoint.lifecycle.failed(e.during("send to " + endpoint.nameOf(run.to)));
     if (again) run.retried = true;
     else dropped += queue.removeMessage();
   }
@@ -307,21 +308,21 @@ final class DatagramOutbound {
     long stalled = now - queue.movedAt;
     if (stalled >= options.stallNanos) {
       String attempt = "send to " + endpoint.nameOf(queue.first().to) + " within the stall timeout";
-      endpoint.failed(new SysException(attempt, "sendmmsg", Errno.ETIMEDOUT.number()));
+      endpoint.lifecycle.failed(new SysException(attempt, "sendmmsg", Errno.ETIMEDOUT.number()));
       drop(queue);
       return;
     }
     long backOff = Math.max(MIN_RETRY_NANOS, Math.min(stalled / 2, MAX_RETRY_NANOS));
     queue.retryAt = Timer.plus(now, queuesByPeer ? backOff : options.stallNanos - stalled);
-    endpoint.wakeAt(queue.retryAt);
-    if (!queuesByPeer) endpoint.schedule();
+    endpoint.lifecycle.wakeAt(queue.retryAt);
+    if (!queuesByPeer) endpoint.lifecycle.schedule();
   }
 
   private void releaseWaiters(DatagramQueue queue) {
     if (!queue.full) return;
     queue.full = false;
     drainDue = true;
-    endpoint.schedule();
+    endpoint.lifecycle.schedule();
     queue.waiters.forEach(Source::unsuspend);
     queue.waiters.clear();
   }

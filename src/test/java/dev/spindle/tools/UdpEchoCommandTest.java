@@ -63,6 +63,8 @@ class UdpEchoCommandTest {
   void theExampleAnswersSocat() throws Exception {
     try (Child server = Child.java("dev.spindle.tools.examples.UdpEchoServer", "[::1]:0")) {
       assertEchoes("UDP6:" + server.address());
+      server.signal("TERM");
+      server.succeed();
     }
   }
 
