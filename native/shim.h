@@ -8,13 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// glibc 2.34 moved these two out of libdl under a new version, which no older glibc could supply.
+// glibc 2.34 moved these two from libdl to libc. Any version would tie them to libc, where older
+// loaders then insist on finding them. With none, they bind wherever the JVM found its own.
 #if defined(__GLIBC__) && __GLIBC_MINOR__ >= 34
-#if defined(__x86_64__)
-__asm__(".symver dlopen, dlopen@GLIBC_2.2.5; .symver dladdr, dladdr@GLIBC_2.2.5");
-#elif defined(__aarch64__)
-__asm__(".symver dlopen, dlopen@GLIBC_2.17; .symver dladdr, dladdr@GLIBC_2.17");
-#endif
+__asm__(".symver dlopen, dlopen@; .symver dladdr, dladdr@");
 #endif
 
 // The two arguments that JNI passes to every static method.
