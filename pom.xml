@@ -14,14 +14,18 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
-    <c.flags>-std=gnu11 -D_GNU_SOURCE -O2 -g -fPIC -Wall -Wextra -Werror</c.flags>
+    <!-- Some distributions fortify by default, which calls functions that musl lacks. -->
+    <c.flags>-std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -O2 -g -fPIC -Wall -Wextra -Werror</c.flags>
     <!-- A debugger matches a library to its symbols by the build id. -->
     <c.link>-shared -Wl,--build-id=sha1,-z,relro,-z,now,-z,noexecstack</c.link>
     <!-- The debug and sanitize profiles set these two. Each variant keeps its own object files. -->
     <shim.variant>release</shim.variant>
     <shim.flags>-DNDEBUG</shim.flags>
-    <shim.directory>${project.build.outputDirectory}/META-INF/native/${os.arch}</shim.directory>
+    <shim.options>${c.flags} ${shim.flags} -fvisibility=hidden</shim.options>
+    <!-- Inside the package, so that shading relocates each library together with its classes. -->
+    <shim.directory>${project.build.outputDirectory}/dev/spindle/sys/native</shim.directory>
     <models.directory>${project.build.directory}/models-native</models.directory>
+    <models.options>${c.flags} ${c.link} native/models/calls.c -pthread -lrt</models.options>
     <jmh.version>1.37</jmh.version>
     <netty.version>4.2.21.Final</netty.version>
     <!-- A tag whose tests are left out. -->
@@ -142,14 +146,16 @@
         <version>3.6.4</version>
         <executions>
           <execution>
-            <!-- The linker does not make its output folder. -->
-            <id>shim-directory</id>
+            <!-- A library from an earlier dist build would go stale. The linker makes no folders. -->
+            <id>library-directories</id>
             <phase>process-resources</phase>
             <goals><goal>exec</goal></goals>
             <configuration>
-              <executable>mkdir</executable>
+              <executable>sh</executable>
               <arguments>
-                <argument>-p</argument>
+                <argument>-ec</argument>
+                <argument>for each; do rm -rf "$each"; mkdir -p "$each/${os.arch}"; done</argument>
+                <argument>sh</argument>
                 <argument>${shim.directory}</argument>
                 <argument>${models.directory}</argument>
               </arguments>
@@ -162,7 +168,7 @@
             <goals><goal>exec</goal></goals>
             <configuration>
               <executable>config/cc</executable>
-              <commandlineArgs>gcc ${c.flags} ${c.link} "-I${java.home}/include" "-I${java.home}/include/linux" -o "${models.directory}/libspindle-models.so" native/models/calls.c -pthread -lrt</commandlineArgs>
+              <commandlineArgs>gcc ${models.options} "-I${java.home}/include" "-I${java.home}/include/linux" -o "${models.directory}/${os.arch}/libspindle-models.so"</commandlineArgs>
             </configuration>
           </execution>
           <execution>
@@ -189,7 +195,7 @@
             <configuration>
               <compilerExecutable>config/cc</compilerExecutable>
               <compilerStartOptions>
-                <option>gcc ${c.flags} ${shim.flags} -fvisibility=hidden</option>
+                <option>gcc ${shim.options}</option>
               </compilerStartOptions>
               <compilerOutputDirectory>${project.build.directory}/objs/${os.arch}/${shim.variant}</compilerOutputDirectory>
               <jdkIncludePath>${java.home}/include</jdkIncludePath>
@@ -202,7 +208,7 @@
               </sources>
               <linkerExecutable>gcc</linkerExecutable>
               <linkerStartOptions><option>${shim.flags} ${c.link}</option></linkerStartOptions>
-              <linkerOutputDirectory>${shim.directory}</linkerOutputDirectory>
+              <linkerOutputDirectory>${shim.directory}/${os.arch}</linkerOutputDirectory>
               <linkerFinalName>libspindle</linkerFinalName>
               <linkerFinalNameExt>so</linkerFinalNameExt>
               <attach>false</attach>
@@ -242,6 +248,10 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <version>3.1.4</version>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
@@ -285,6 +295,65 @@
         <shim.variant>sanitize</shim.variant>
         <shim.flags>-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer</shim.flags>
       </properties>
+    </profile>
+
+    <profile>
+      <id>dist</id>
+      <build>
+        <plugins>
+          <plugin>
+            <!-- It can link for one processor only, and does so in the file system's order. -->
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>native-maven-plugin</artifactId>
+            <executions>
+              <execution><id>shim</id><phase>none</phase></execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution><id>models-library</id><phase>none</phase></execution>
+              <execution>
+                <id>every-processor</id>
+                <phase>compile</phase>
+                <goals><goal>exec</goal></goals>
+                <configuration>
+                  <executable>config/cross-compile</executable>
+                  <environmentVariables>
+                    <JDK>${java.home}</JDK>
+                    <SHIM_OPTIONS>${shim.options} ${c.link}</SHIM_OPTIONS>
+                    <SHIM_DIRECTORY>${shim.directory}</SHIM_DIRECTORY>
+                    <MODELS_OPTIONS>${models.options}</MODELS_OPTIONS>
+                    <MODELS_DIRECTORY>${models.directory}</MODELS_DIRECTORY>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution><goals><goal>jar-no-fork</goal></goals></execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <!-- Checkstyle finds missing comments. Doclint would also demand a tag for each parameter. -->
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <quiet>true</quiet>
+              <locale>en</locale>
+            </configuration>
+            <executions>
+              <execution><goals><goal>jar</goal></goals></execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
 
     <profile>

@@ -15,7 +15,7 @@
     </fileSet>
     <fileSet>
       <directory>${models.directory}</directory>
-      <outputDirectory>META-INF/native/${os.arch}</outputDirectory>
+      <outputDirectory>META-INF/native</outputDirectory>
     </fileSet>
   </fileSets>
   <dependencySets>

@@ -8,6 +8,7 @@ import java.io.OutputStream;
 import java.net.URL;
 import java.net.URLConnection;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.jspecify.annotations.Nullable;
@@ -51,9 +52,9 @@ final class Shim {
     String library = System.getProperty(LIBRARY_PROPERTY);
     String directory = System.getProperty(DIRECTORY_PROPERTY, System.getProperty("java.io.tmpdir"));
     String platform = System.getProperty("os.name") + " on " + System.getProperty("os.arch");
+    // A name relative to this class follows it when a jar is relocated.
     URL packed =
-        Shim.class.getResource(
-            "/META-INF/native/" + System.getProperty("os.arch") + "/libspindle.so");
+        Shim.class.getResource("native/" + System.getProperty("os.arch") + "/libspindle.so");
     try {
       if (library != null) {
         link(new File(library).getAbsolutePath());
@@ -61,22 +62,21 @@ final class Shim {
         return new Failure(
             "this jar has none for "
                 + platform
-                + "; Spindle needs Linux, and a jar"
-                + " built for this processor",
+                + "; Spindle needs Linux, and a jar built on this processor or by `make dist`",
             null);
       } else {
         linkCopy(packed, Path.of(directory));
       }
-      return version0() == VERSION
-          ? null
-          : new Failure(library + " belongs to another version of Spindle", null);
+      if (version0() == VERSION) return null;
+      Object source = library != null ? library : packed;
+      return new Failure(source + " belongs to another version of Spindle", null);
     } catch (IllegalCallerException e) {
       Module module = Shim.class.getModule();
       return new Failure(
           "native access is denied; start java with --enable-native-access="
               + (module.isNamed() ? module.getName() : "ALL-UNNAMED"),
           e);
-    } catch (IOException | UnsatisfiedLinkError e) {
+    } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
       if (library != null) return new Failure(e.getMessage() + "; check -D" + LIBRARY_PROPERTY, e);
       return new Failure(
           "the folder "

@@ -32,7 +32,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LoadingTest {
   private static final String ECHO = "dev.spindle.tools.examples.EchoServer";
   private static final String LIBRARY =
-      new File("target/classes/META-INF/native/" + System.getProperty("os.arch") + "/libspindle.so")
+      new File(
+              "target/classes/dev/spindle/sys/native/"
+                  + System.getProperty("os.arch")
+                  + "/libspindle.so")
           .getAbsolutePath();
 
   @TempDir Path folder;
