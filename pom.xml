@@ -14,8 +14,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
-    <!-- Some distributions fortify by default, which calls functions that musl lacks. -->
-    <c.flags>-std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -O2 -g -fPIC -Wall -Wextra -Werror</c.flags>
+    <!-- Some distributions turn on fortifying and the stack protector, whose imports musl cannot all supply. -->
+    <c.flags>-std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -fno-stack-protector -O2 -g -fPIC -Wall -Wextra -Werror</c.flags>
     <!-- A debugger matches a library to its symbols by the build id. -->
     <c.link>-shared -Wl,--build-id=sha1,-z,relro,-z,now,-z,noexecstack</c.link>
     <!-- The debug and sanitize profiles set these two. Each variant keeps its own object files. -->

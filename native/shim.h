@@ -14,6 +14,11 @@
 __asm__(".symver dlopen, dlopen@; .symver dladdr, dladdr@");
 #endif
 
+// GCC would choose its atomic instructions at load time, through a function that musl lacks.
+#if defined(__aarch64__) && __GNUC__ >= 10
+#pragma GCC target("no-outline-atomics")
+#endif
+
 // The two arguments that JNI passes to every static method.
 #define JNI_ARGS JNIEnv *env __attribute__((unused)), jclass owner __attribute__((unused))
 
