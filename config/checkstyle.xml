@@ -6,7 +6,7 @@
   <module name="FileLength"><property name="max" value="500"/></module>
   <module name="JavadocPackage"/>
   <module name="SuppressionSingleFilter">
-    <property name="checks" value="MissingJavadocMethod"/>
+    <property name="checks" value="MissingJavadocMethod|JavadocVariable"/>
     <property name="files" value="src/(test|tools|bench)/"/>
   </module>
   <module name="SuppressionSingleFilter">
@@ -34,6 +34,10 @@
     <module name="MethodName"/>
     <module name="MemberName"/>
     <module name="ConstantName"/>
+    <module name="JavadocVariable">
+      <property name="accessModifiers" value="public, protected"/>
+      <property name="tokens" value="VARIABLE_DEF"/>
+    </module>
     <module name="MissingJavadocType"><property name="scope" value="protected"/></module>
     <module name="MissingJavadocMethod"><property name="scope" value="protected"/></module>
   </module>
