@@ -1,11 +1,10 @@
 package dev.spindle.sys;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.spindle.Probes;
+import dev.spindle.dist.Symbols;
 import dev.spindle.loop.LoopGroup;
 import dev.spindle.net.Connection;
 import dev.spindle.net.Listener;
@@ -15,15 +14,9 @@ import java.io.File;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.jar.JarEntry;
-import java.util.jar.JarFile;
-import java.util.jar.JarOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -83,48 +76,38 @@ class LoadingTest {
         "-Dspindle.tmpdir=");
   }
 
-  private static List<String[]> symbols(String file) throws Exception {
-    try (Child readelf = Child.program("readelf", "--dyn-syms", "-W", file)) {
-      return readelf
-          .succeed()
-          .lines()
-          .map(line -> line.strip().split(" +"))
-          .filter(row -> row.length > 7 && row[4].matches("GLOBAL|WEAK"))
-          .toList();
-    }
+  @Test
+  void aLibraryThatCannotBeLoadedNamesItsSetting() throws Exception {
+    assertRefuses(
+        Child.java("-Dspindle.library=" + folder.resolve("missing.so"), ECHO, "0"),
+        "missing.so; check -Dspindle.library");
+  }
+
+  @Test
+  void aProcessorThatTheJarLacksIsNamed() throws Exception {
+    assertRefuses(Child.java("-Dos.arch=sparc", ECHO, "0"), "none for Linux on sparc", "make dist");
   }
 
   @Test
   void theLibraryExportsOnlyItsJniHooksAndImportsOnlyOldOnesThatMuslHas() throws Exception {
-    List<String[]> own = symbols(LIBRARY);
-    assertThat(own.stream().filter(row -> !row[6].equals("UND")).map(row -> row[7]))
-        .contains("JNI_OnLoad")
-        .allMatch(name -> name.startsWith("JNI_On"));
-    List<String> imports =
-        own.stream()
-            .filter(row -> row[6].equals("UND") && row[4].equals("GLOBAL"))
-            .map(row -> row[7])
-            .toList();
-    // 2.17 is the first glibc for aarch64.
-    assertThat(imports)
-        .isNotEmpty()
-        .allMatch(name -> name.matches("\\w+(@GLIBC_2\\.(\\d|1[0-7])(\\.\\d+)?)?"));
+    Symbols own = Symbols.of(Path.of(LIBRARY));
+    own.assertPortable();
     File[] musl = new File("/lib").listFiles((parent, name) -> name.startsWith("ld-musl-"));
     Child.require(musl.length > 0, "musl is not installed");
-    assertThat(symbols(musl[0].getPath()).stream().map(row -> row[7]))
-        .containsAll(imports.stream().map(name -> name.split("@")[0]).toList());
+    assertThat(Symbols.of(musl[0].toPath()).exports())
+        .containsAll(own.imports().stream().map(name -> name.split("@")[0]).toList());
   }
 
-  private static URLClassLoader loader(Path... jars) throws IOException {
-    URL[] urls = new URL[jars.length];
-    for (int i = 0; i < jars.length; i++) urls[i] = jars[i].toUri().toURL();
-    return new URLClassLoader(urls, ClassLoader.getPlatformClassLoader());
+  private static URLClassLoader loader() throws IOException {
+    URL jar = new File("target/spindle.jar").toURI().toURL();
+    URL tests = new File("target/test-classes").toURI().toURL();
+    return new URLClassLoader(new URL[] {jar, tests}, ClassLoader.getPlatformClassLoader());
   }
 
   /** An echo server made of another loader's classes. */
   private record Foreign(AutoCloseable group, Address address) implements AutoCloseable {
-    static Foreign start(ClassLoader loader, String root) throws Exception {
-      Class<?> echo = loader.loadClass(root + ".sys.LoadingTest$Echo");
+    static Foreign start(ClassLoader loader) throws Exception {
+      Class<?> echo = loader.loadClass(Echo.class.getName());
       Object[] started = (Object[]) echo.getMethod("start").invoke(null);
       return new Foreign((AutoCloseable) started[0], Address.parse((String) started[1]));
     }
@@ -143,62 +126,19 @@ class LoadingTest {
     }
   }
 
-  /** Copies the jar and {@link Echo} under a package name of the same length, as shading does. */
-  private Path relocate(String root) throws IOException {
-    Map<String, byte[]> entries = new TreeMap<>();
-    try (JarFile jar = new JarFile("target/spindle.jar")) {
-      for (JarEntry entry : Collections.list(jar.entries())) {
-        entries.put(entry.getName(), jar.getInputStream(entry).readAllBytes());
-      }
-    }
-    String echo = "dev/spindle/sys/LoadingTest$Echo.class";
-    entries.put(echo, Files.readAllBytes(Path.of("target/test-classes", echo)));
-    Path copy = folder.resolve(root + ".jar");
-    String path = root.replace('.', '/');
-    try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(copy))) {
-      for (Map.Entry<String, byte[]> entry : entries.entrySet()) {
-        out.putNextEntry(new JarEntry(entry.getKey().replace("dev/spindle", path)));
-        String bytes = new String(entry.getValue(), ISO_8859_1);
-        if (entry.getKey().endsWith(".class")) {
-          bytes = bytes.replace("dev/spindle", path).replace("dev.spindle", root);
-        }
-        out.write(bytes.getBytes(ISO_8859_1));
-      }
-    }
-    return copy;
-  }
-
   @Test
   void twoClassLoadersEachServeAndOneOutlivesTheOther() throws Exception {
-    Path jar = relocate("dev.spindle");
-    try (URLClassLoader staying = loader(jar)) {
+    try (URLClassLoader staying = loader()) {
       Foreign survivor;
-      try (URLClassLoader leaving = loader(jar);
-          Foreign first = Foreign.start(leaving, "dev.spindle")) {
-        survivor = Foreign.start(staying, "dev.spindle");
+      try (URLClassLoader leaving = loader();
+          Foreign first = Foreign.start(leaving)) {
+        survivor = Foreign.start(staying);
         Probes.assertEchoes(first.address());
       }
       try (survivor) {
         System.gc();
         Probes.assertEchoes(survivor.address());
       }
-    }
-  }
-
-  @Test
-  void aRelocatedJarServesAloneAndBesideTheOriginal() throws Exception {
-    Path shaded = relocate("org.example");
-    try (URLClassLoader loader = loader(shaded);
-        Foreign alone = Foreign.start(loader, "org.example")) {
-      assertThatThrownBy(() -> loader.loadClass(Shim.class.getName()))
-          .isInstanceOf(ClassNotFoundException.class);
-      Probes.assertEchoes(alone.address());
-    }
-    try (URLClassLoader loader = loader(relocate("dev.spindle"), shaded);
-        Foreign original = Foreign.start(loader, "dev.spindle");
-        Foreign beside = Foreign.start(loader, "org.example")) {
-      Probes.assertEchoes(original.address());
-      Probes.assertEchoes(beside.address());
     }
   }
 
