@@ -1,5 +1,6 @@
 package dev.spindle.loop;
 
+import dev.spindle.sys.Text;
 import java.lang.System.Logger.Level;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
@@ -26,7 +27,7 @@ final class LogReporter implements Reporter {
     }
     // A problem may quote a peer, who must not be able to start a log line.
     if (++inWindow <= PER_SECOND) {
-      logger().log(Level.WARNING, problem.replaceAll("\\p{Cntrl}", "?"), cause);
+      logger().log(Level.WARNING, Text.flat(problem), cause);
     }
   }
 
@@ -44,7 +45,7 @@ final class LogReporter implements Reporter {
 
   static void lastResort(String problem, @Nullable Throwable cause, Throwable reporterFailure) {
     try {
-      System.err.println("spindle: " + problem + (cause == null ? "" : ": " + cause));
+      System.err.println(Text.flat("spindle: " + problem + (cause == null ? "" : ": " + cause)));
       System.err.println("spindle: the reporter failed too: " + reporterFailure);
     } catch (Throwable expected) {
       // Out of memory, most likely. The loop must go on, and there is nowhere left to say so.

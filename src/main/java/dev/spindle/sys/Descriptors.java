@@ -30,8 +30,11 @@ public final class Descriptors {
    * @param second for a pipe, the end to write
    */
   public record Pair(int first, int second) {
-    static Pair unpack(long both) {
-      return new Pair((int) (both >>> 32), (int) both);
+    static Pair made(long both, String call, String what) throws SysException {
+      Pair pair = new Pair((int) (both >>> 32), (int) both);
+      if (Results.TRACED) Trace.call(call, both < 0 ? what : pair, Math.min(both, 0));
+      Results.checkTraced(both, call, "create", what);
+      return pair;
     }
   }
 
@@ -45,6 +48,7 @@ public final class Descriptors {
    */
   public static void close(int fd) {
     long result = close0(fd);
+    if (Results.TRACED) Trace.call("close", fd, result);
     if (result < 0 && -result == Errno.EBADF.number()) {
       SysException cause = new SysException("close descriptor " + fd, "close", (int) -result);
       throw new IllegalArgumentException(cause.getMessage(), cause);
@@ -115,7 +119,7 @@ public final class Descriptors {
 
   /** Creates a non-blocking pipe. */
   public static Pair pipe() throws SysException {
-    return Pair.unpack(check(pipe20(NONBLOCK | CLOEXEC), "pipe2", "create", "a pipe"));
+    return Pair.made(pipe20(NONBLOCK | CLOEXEC), "pipe2", "a pipe");
   }
 
   /** Asks for a pipe to hold this many bytes, and returns what it holds now. */

@@ -65,17 +65,28 @@ public final class Epoll {
 
   /** Starts to watch a descriptor. The token comes back with each of its events. */
   public static void add(int epoll, int fd, int events, long token) throws SysException {
-    check(control0(epoll, ADD, fd, events, token), "epoll_ctl", "watch", fd);
+    control(epoll, ADD, fd, events, token, "watch");
   }
 
   /** Changes the events and the token of a watched descriptor. */
   public static void modify(int epoll, int fd, int events, long token) throws SysException {
-    check(control0(epoll, MOD, fd, events, token), "epoll_ctl", "change the events of", fd);
+    control(epoll, MOD, fd, events, token, "change the events of");
   }
 
   /** Stops watching. Do this before closing: a copy of the descriptor keeps the watch alive. */
   public static void remove(int epoll, int fd) throws SysException {
-    check(control0(epoll, DEL, fd, 0, 0), "epoll_ctl", "stop watching", fd);
+    control(epoll, DEL, fd, 0, 0, "stop watching");
+  }
+
+  private static void control(int epoll, int operation, int fd, int events, long token, String verb)
+      throws SysException {
+    long result = control0(epoll, operation, fd, events, token);
+    if (Results.TRACED) {
+      String name = operation == ADD ? "ADD" : operation == MOD ? "MOD" : "DEL";
+      String event = operation == DEL ? "" : ", " + Trace.event(events, token);
+      Trace.call("epoll_ctl", epoll + ", EPOLL_CTL_" + name + ", " + fd + event, result);
+    }
+    Results.checkTraced(result, "epoll_ctl", verb, fd);
   }
 
   /**
@@ -94,8 +105,18 @@ public final class Epoll {
     }
     Reference.reachabilityFence(into);
     into.count = (int) Math.max(result, 0);
-    if (result != Results.INTERRUPTED) check(result, "epoll_wait", "wait on", epoll);
+    if (Results.TRACED) traceWait(epoll, into, timeoutNanos, result);
+    if (result != Results.INTERRUPTED) Results.checkTraced(result, "epoll_wait", "wait on", epoll);
     return into.count;
+  }
+
+  private static void traceWait(int epoll, Events ready, long nanos, long result) {
+    StringBuilder events = new StringBuilder();
+    for (int i = 0; i < ready.count; i++) {
+      events.append(' ').append(Trace.event(ready.bits(i), ready.token(i)));
+    }
+    String timeout = nanos == FOREVER ? "for ever" : Math.max(nanos, 0) + " ns";
+    Trace.call("epoll_wait", epoll + ", " + timeout, result, events.toString());
   }
 
   private static long awaitTimed(int epoll, long address, int capacity, long nanos) {

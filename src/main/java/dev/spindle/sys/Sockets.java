@@ -1,7 +1,9 @@
 package dev.spindle.sys;
 
 import static dev.spindle.sys.Results.INTERRUPTED;
+import static dev.spindle.sys.Results.TRACED;
 import static dev.spindle.sys.Results.check;
+import static dev.spindle.sys.Results.checkTraced;
 import static dev.spindle.sys.Results.count;
 
 import java.lang.ref.Reference;
@@ -68,13 +70,20 @@ public final class Sockets {
    */
   public static int socket(Address.Family family, int type) throws SysException {
     long result = socket0(Sockaddr.number(family), type | CLOEXEC);
-    return (int) check(result, "socket", "create a socket for", family);
+    if (TRACED) Trace.call("socket", family + ", " + typeNames(type), result);
+    return (int) checkTraced(result, "socket", "create a socket for", family);
+  }
+
+  private static String typeNames(int type) {
+    int kind = type & ~(NONBLOCK | CLOEXEC);
+    String name = kind == STREAM ? "SOCK_STREAM" : kind == DATAGRAM ? "SOCK_DGRAM" : "type " + kind;
+    return name + ((type & NONBLOCK) == 0 ? "" : "|SOCK_NONBLOCK") + "|SOCK_CLOEXEC";
   }
 
   /** Creates two Unix sockets that are connected to each other. */
   public static Descriptors.Pair pair(int type) throws SysException {
     long result = socketpair0(type | CLOEXEC);
-    return Descriptors.Pair.unpack(check(result, "socketpair", "create", "a pair of sockets"));
+    return Descriptors.Pair.made(result, "socketpair", "a pair of sockets");
   }
 
   /** Gives a socket its local address. */
@@ -98,14 +107,15 @@ public final class Sockets {
     do {
       result = connect0(fd, struct);
     } while (result == INTERRUPTED);
+    if (TRACED) Trace.call("connect", fd + ", " + address, result);
     if (-result == Errno.EINPROGRESS.number() || -result == Errno.EALREADY.number()) return false;
-    check(result, "connect", "connect to", address);
+    checkTraced(result, "connect", "connect to", address);
     return true;
   }
 
   /** Throws the error, if there was one, of a connect that has ended. */
   public static void finishConnect(int fd, Address address) throws SysException {
-    check(-get(fd, SocketOption.SO_ERROR), "connect", "connect to", address);
+    checkTraced(-get(fd, SocketOption.SO_ERROR), "connect", "connect to", address);
   }
 
   /**
@@ -119,8 +129,9 @@ public final class Sockets {
     do {
       result = accept40(fd, peer, flags | CLOEXEC);
     } while (result == INTERRUPTED);
+    if (TRACED) Trace.call("accept4", fd, result < 0 ? result : (int) result);
     if (result == Results.WOULD_BLOCK) return null;
-    check(result, "accept4", "accept on", fd);
+    checkTraced(result, "accept4", "accept on", fd);
     return new Accepted((int) result, Sockaddr.decode(peer, (int) (result >>> 32)));
   }
 
@@ -156,7 +167,12 @@ public final class Sockets {
 
   /** Shuts {@link #SHUT_RD}, {@link #SHUT_WR} or {@link #SHUT_RDWR}; the descriptor stays open. */
   public static void shutdown(int fd, int how) throws SysException {
-    check(shutdown0(fd, how), "shutdown", "shut down", fd);
+    long result = shutdown0(fd, how);
+    if (TRACED) {
+      String name = how == SHUT_WR ? "SHUT_WR" : how == SHUT_RD ? "SHUT_RD" : "SHUT_RDWR";
+      Trace.call("shutdown", fd + ", " + name, result);
+    }
+    checkTraced(result, "shutdown", "shut down", fd);
   }
 
   /** Makes the close of a TCP socket drop what is unsent and send a reset (SO_LINGER of zero). */
@@ -200,14 +216,21 @@ public final class Sockets {
     byte[] bytes = new byte[Integer.BYTES];
     struct(bytes).putInt(value);
     long result = setsockopt0(fd, option.level, option.number, bytes);
-    if (result < 0) check(result, "setsockopt", "set " + option + " to " + value + " on", fd);
+    if (TRACED) Trace.call("setsockopt", fd + ", " + option + ", " + value, result);
+    if (result < 0) checkTraced(result, "setsockopt", "set " + option + " to " + value + " on", fd);
   }
 
   /** Reads a named option. */
   public static int get(int fd, SocketOption option) throws SysException {
     byte[] bytes = new byte[Integer.BYTES];
     long result = getsockopt0(fd, option.level, option.number, bytes);
-    if (result < 0) check(result, "getsockopt", "get " + option + " of", fd);
+    if (TRACED)
+      Trace.call(
+          "getsockopt",
+          fd + ", " + option,
+          Math.min(result, 0),
+          " {" + struct(bytes).getInt() + "}");
+    if (result < 0) checkTraced(result, "getsockopt", "get " + option + " of", fd);
     return struct(bytes).getInt();
   }
 
