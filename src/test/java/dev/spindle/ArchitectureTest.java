@@ -16,7 +16,7 @@ class ArchitectureTest {
           List.of("sys"),
           List.of("loop", "buffer"),
           List.of("net"),
-          List.of("codec", "tls", "process"),
+          List.of("codec", "tls", "process", "monitor"),
           List.of("fiber"),
           List.of("http"));
   private static final JavaClasses LIBRARY = new ClassFileImporter().importPath("target/classes");

@@ -1,5 +1,6 @@
 package dev.spindle.fiber;
 
+import dev.spindle.loop.hook.Tally;
 import dev.spindle.sys.VirtualThreads;
 import java.util.ArrayDeque;
 import java.util.Objects;
@@ -30,6 +31,7 @@ final class Carrier implements Executor {
   private final Thread owner = Thread.currentThread();
   private final ThreadFactory threads = VirtualThreads.factory("spindle-fiber", this);
   private final BooleanSupplier isFiber;
+  private final Tally tally;
 
   /** Continuations, and threads that are yet to start. */
   private final ArrayDeque<Runnable> ready = new ArrayDeque<>();
@@ -50,7 +52,8 @@ final class Carrier implements Executor {
   /** Runs the threads that outlive the loop. */
   private volatile @Nullable Executor heir;
 
-  Carrier(BooleanSupplier isFiber) {
+  Carrier(BooleanSupplier isFiber, Tally tally) {
+    this.tally = tally;
     this.isFiber = isFiber;
     if (VirtualThreads.isVirtual(owner)) {
       throw new IllegalStateException(
@@ -94,6 +97,16 @@ final class Carrier implements Executor {
 
   boolean isDriver() {
     return Thread.currentThread() == driver;
+  }
+
+  /** Any thread. */
+  @Nullable Thread driver() {
+    return driver;
+  }
+
+  /** Returns the continuation that keeps the driver from running, if one does. Any thread. */
+  @Nullable Runnable inTheWay() {
+    return driverReady ? running : null;
   }
 
   boolean hasWork() {
@@ -153,13 +166,18 @@ final class Carrier implements Executor {
     Runnable next = ready.remove();
     if (next instanceof Thread unstarted) next = start(unstarted);
     running = next;
+    // While a callback is parked the loop is blocked, however many fibers run.
+    if (driverReady) tally.beat();
     next.run();
   }
 
   /** Returns the continuation, which starting hands to {@link #execute}. */
   private Runnable start(Thread thread) {
     thread.start();
-    return ready.removeLast();
+    Runnable continuation = ready.removeLast();
+    Fiber<?> fiber = Fiber.of(thread);
+    if (fiber != null) fiber.continuation = continuation;
+    return continuation;
   }
 
   /**

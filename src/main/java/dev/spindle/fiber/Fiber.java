@@ -1,6 +1,7 @@
 package dev.spindle.fiber;
 
 import dev.spindle.loop.Loop;
+import dev.spindle.loop.hook.Origin;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -26,6 +27,9 @@ public final class Fiber<T extends @Nullable Object> {
   @Nullable Fiber<?> older;
   @Nullable Fiber<?> newer;
 
+  /** What the carrier runs, by which a stall is traced to this fiber. */
+  @Nullable Runnable continuation;
+
   /** How many of the {@link Fibers#within} calls that it is inside have run out of time. */
   int deadlinesPassed;
 
@@ -39,10 +43,19 @@ public final class Fiber<T extends @Nullable Object> {
   Fiber(Loop loop, Callable<T> body, BiConsumer<Fiber<?>, @Nullable Throwable> onEnd) {
     Objects.requireNonNull(body);
     scheduler = Scheduler.of(loop);
-    Life life = new Life(body, onEnd);
+    Life life = new Life(body, scheduler.pulse.origins ? traced(onEnd) : onEnd);
     thread = scheduler.carrier.spawn(life);
     thread.setUncaughtExceptionHandler(life);
     scheduler.add(this);
+  }
+
+  private static BiConsumer<Fiber<?>, @Nullable Throwable> traced(
+      BiConsumer<Fiber<?>, @Nullable Throwable> onEnd) {
+    Origin origin = new Origin("fiber");
+    return (fiber, thrown) -> {
+      origin.addTo(thrown);
+      onEnd.accept(fiber, thrown);
+    };
   }
 
   /**
@@ -96,7 +109,10 @@ public final class Fiber<T extends @Nullable Object> {
   }
 
   static @Nullable Fiber<?> currentOrNull() {
-    Thread thread = Thread.currentThread();
+    return of(Thread.currentThread());
+  }
+
+  static @Nullable Fiber<?> of(Thread thread) {
     // Code may copy a thread's handler to another thread, which is no fiber for that.
     return thread.getUncaughtExceptionHandler() instanceof Fiber<?>.Life life
             && life.fiber().thread == thread
@@ -231,6 +247,14 @@ public final class Fiber<T extends @Nullable Object> {
     if (scheduler.isClosing()) return "the loop closed";
     if (cancelled) return "the fiber was cancelled";
     return deadlinesPassed > 0 ? "the deadline passed" : "the fiber was interrupted";
+  }
+
+  /** Names it, and the connection that it serves. */
+  String describe() {
+    return thread.getUncaughtExceptionHandler() instanceof Fiber<?>.Life life
+            && life.body instanceof Fibers.Serving serving
+        ? this + " of the " + serving.peer().link.connection
+        : toString();
   }
 
   @Override

@@ -95,7 +95,7 @@ public final class Fibers {
   }
 
   /** The body and the end of a connection's fiber, in one object to keep an idle one small. */
-  private record Serving(Service service, BlockingConnection peer)
+  record Serving(Service service, BlockingConnection peer)
       implements Callable<@Nullable Void>, BiConsumer<Fiber<?>, @Nullable Throwable> {
     @Override
     public @Nullable Void call() throws Exception {

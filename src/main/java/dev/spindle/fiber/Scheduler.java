@@ -2,19 +2,23 @@ package dev.spindle.fiber;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.hook.Driver;
+import dev.spindle.loop.hook.Lines;
+import dev.spindle.loop.hook.Part;
+import dev.spindle.loop.hook.Pulse;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The fibers of one loop. The loop's thread only; the loop closes it, and it unwinds them. */
-final class Scheduler implements Driver {
+final class Scheduler implements Driver, Part {
   /** How long closing waits with no fiber ending. */
   private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   final Loop loop;
-  final Carrier carrier = new Carrier(this::isFiber);
+  final Pulse pulse;
+  final Carrier carrier;
 
   /** The live fibers, linked through themselves. */
   private @Nullable Fiber<?> newest;
@@ -25,6 +29,8 @@ final class Scheduler implements Driver {
 
   private Scheduler(Loop loop) {
     this.loop = loop;
+    pulse = Pulse.of(loop);
+    carrier = new Carrier(this::isFiber, pulse.tally);
   }
 
   static Scheduler of(Loop loop) {
@@ -87,12 +93,33 @@ final class Scheduler implements Driver {
   }
 
   @Override
+  public @Nullable Thread callbackThread() {
+    return carrier.driver();
+  }
+
+  @Override
+  public @Nullable Suspect suspect(Thread callbacks) {
+    Runnable running = carrier.inTheWay();
+    if (running == null) return null;
+    for (Fiber<?> fiber = newest; fiber != null; fiber = fiber.older) {
+      if (fiber.continuation == running) return new Suspect(fiber.describe(), fiber.thread);
+    }
+    return new Suspect("a virtual thread that a fiber started", null);
+  }
+
+  @Override
+  public void dump(Lines out) {
+    Roll.dump(newest, live, out);
+  }
+
+  @Override
   public void close() {
     closing = true;
     for (Fiber<?> fiber = newest; fiber != null; fiber = fiber.older) fiber.cancel();
     long progressAt = System.nanoTime();
     while (live > 0 && System.nanoTime() - progressAt < PATIENCE_NANOS) {
       int before = live;
+      pulse.tally.beat();
       if (hasWork()) runReady();
       else LockSupport.parkNanos(LOOK_NANOS);
       if (live < before) progressAt = System.nanoTime();

@@ -1,6 +1,10 @@
 package dev.spindle.loop;
 
 import dev.spindle.loop.hook.Driver;
+import dev.spindle.loop.hook.Origin;
+import dev.spindle.loop.hook.Part;
+import dev.spindle.loop.hook.Pulse;
+import dev.spindle.loop.hook.Tally;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.SysException;
 import java.io.IOException;
@@ -48,7 +52,9 @@ public final class Loop implements Executor, AutoCloseable {
   private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
   private final List<AutoCloseable> locals = new ArrayList<>();
   private final Awaits awaits = new Awaits(this);
-  final Timers timers = new Timers();
+  private final Pulse pulse = new Pulse(this);
+  final Tally tally = pulse.tally;
+  final Timers timers = new Timers(this);
 
   /** Null until the first fiber. Another thread may see it late, and is no fiber either way. */
   private @Nullable Driver driver;
@@ -66,6 +72,14 @@ public final class Loop implements Executor, AutoCloseable {
     origin = clock == null ? System.nanoTime() : clock.getAsLong();
     poller = new Poller(this);
     tasks = new Tasks(poller.waker);
+    try {
+      pulse.add(timers);
+      pulse.open();
+    } catch (RuntimeException | Error e) {
+      // The watchdog's thread could not be started.
+      poller.close();
+      throw e;
+    }
   }
 
   /** Opens a loop that belongs to the calling thread. */
@@ -84,12 +98,14 @@ public final class Loop implements Executor, AutoCloseable {
    */
   public Watch watch(int fd, int events, Watch.Callback callback) throws SysException {
     checkOpen();
-    return poller.add(fd, events, Objects.requireNonNull(callback));
+    Objects.requireNonNull(callback);
+    return poller.add(
+        fd, events, pulse.origins ? new Origin("watch").aroundWatch(callback) : callback);
   }
 
   /** Runs a task once, no sooner than after a delay. */
   public Timer after(Duration delay, Runnable task) {
-    Timer timer = new Timer(this, task, 0);
+    Timer timer = new Timer(this, traced("timer", task), 0);
     timer.reset(delay);
     return timer;
   }
@@ -102,7 +118,7 @@ public final class Loop implements Executor, AutoCloseable {
     if (period.isNegative() || period.isZero()) {
       throw new IllegalArgumentException("a timer's period must be positive, not " + period);
     }
-    Timer timer = new Timer(this, task, Timer.nanos(period));
+    Timer timer = new Timer(this, traced("timer", task), Timer.nanos(period));
     timer.reset(period);
     return timer;
   }
@@ -115,14 +131,19 @@ public final class Loop implements Executor, AutoCloseable {
    */
   @Override
   public void execute(Runnable task) {
-    tasks.add(Objects.requireNonNull(task));
+    tasks.add(traced("task", task));
+  }
+
+  private Runnable traced(String kind, Runnable task) {
+    Objects.requireNonNull(task);
+    return pulse.origins ? new Origin(kind).aroundTask(task) : task;
   }
 
   /** Runs a task later in this turn, before the loop next waits. */
   public void defer(Runnable task) {
     checkThread();
     if (closed) throw new IllegalStateException("the loop is closed");
-    deferred.add(task);
+    deferred.add(traced("task", task));
   }
 
   /**
@@ -131,7 +152,8 @@ public final class Loop implements Executor, AutoCloseable {
    */
   public <T extends @Nullable Object> void await(CompletionStage<T> stage, Outcome<T> callback) {
     checkOpen();
-    awaits.add(stage, callback, tasks);
+    awaits.add(
+        stage, pulse.origins ? new Origin("callback").aroundOutcome(callback) : callback, tasks);
   }
 
   /**
@@ -253,6 +275,7 @@ public final class Loop implements Executor, AutoCloseable {
     }
     checkOpen();
     T made = factory.apply(this);
+    if (made instanceof Part part) pulse.add(part);
     if (made instanceof Driver fibers) {
       driver = fibers;
       fibers.attach(poller.waker::wake);
@@ -275,6 +298,7 @@ public final class Loop implements Executor, AutoCloseable {
     if (closing) return;
     enter();
     tasks.close();
+    pulse.beginTurn();
     // In two steps, because one of the last tasks may start the first fiber.
     if (driver == null) finishTasks();
     else driver.drive(this::finishTasks);
@@ -285,6 +309,7 @@ public final class Loop implements Executor, AutoCloseable {
     deferred.clear();
     timers.clear();
     poller.close();
+    pulse.close();
   }
 
   private void finishTasks() {
@@ -310,6 +335,7 @@ public final class Loop implements Executor, AutoCloseable {
 
   /** Runs user code so that whatever it throws is reported. */
   void guard(String kind, Runnable callback) {
+    tally.beat();
     try {
       callback.run();
     } catch (Throwable t) {
@@ -329,14 +355,22 @@ public final class Loop implements Executor, AutoCloseable {
   private void turn(long maxWaitNanos) {
     turns++;
     int ready = await(maxWaitNanos);
-    // Timers are judged as of the poll, so a slow callback cannot time out a peer that has
-    // answered.
-    long polledAt = timers.isEmpty() ? -1 : now();
+    long time = pulse.beginTurn();
+    try {
+      // Timers are judged as of the poll, so a slow callback cannot time out a peer that has
+      // answered.
+      work(ready, timers.isEmpty() ? -1 : clock == null ? time - origin : now());
+    } finally {
+      pulse.endTurn();
+    }
+  }
+
+  private void work(int ready, long polledAt) {
     for (int from = 0; from < ready; from += EVENTS_PER_RUN) {
       if (from > 0) runDeferredOnce();
       poller.dispatch(from, Math.min(from + EVENTS_PER_RUN, ready));
     }
-    timers.run(this, polledAt);
+    timers.run(polledAt);
     tasks.run(this);
     runDeferred();
   }

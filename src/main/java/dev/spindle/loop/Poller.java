@@ -70,6 +70,7 @@ final class Poller {
       long token = ready.token(i);
       Watch watch = find((int) token);
       if (watch == null || watch.generation != (int) (token >>> 32)) continue;
+      loop.tally.beat();
       try {
         watch.callback.ready(ready.bits(i));
       } catch (Throwable t) {

@@ -1,6 +1,12 @@
 package dev.spindle.loop;
 
+import dev.spindle.loop.hook.Lines;
+import dev.spindle.loop.hook.Origin;
+import dev.spindle.loop.hook.Part;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,16 +17,22 @@ import org.jspecify.annotations.Nullable;
  * that is postponed stays under its old key, and is moved only if that key comes due. One that is
  * cancelled leaves its key behind as a gap, and gaps are swept out once they are the majority.
  */
-final class Timers {
+final class Timers implements Part {
   private static final int PER_TURN = 4096;
   private static final int MIN_CAPACITY = 64;
+  private static final int DUMPED = 25;
 
+  private final Loop loop;
   private long[] keys = new long[MIN_CAPACITY];
   private @Nullable Timer[] heap = new Timer[MIN_CAPACITY];
   private int size;
   private int gaps;
   private long nextOrder;
   private int phase;
+
+  Timers(Loop loop) {
+    this.loop = loop;
+  }
 
   boolean isEmpty() {
     return size == 0;
@@ -73,7 +85,7 @@ final class Timers {
   }
 
   /** Fires what was due at {@code now}. A timer that is set meanwhile waits for the next turn. */
-  void run(Loop loop, long now) {
+  void run(long now) {
     phase++;
     for (int budget = PER_TURN; budget > 0 && size > 0 && keys[0] <= now; budget--) {
       Timer timer = heap[0];
@@ -92,6 +104,29 @@ final class Timers {
         loop.guard("a timer", timer.task);
       }
     }
+  }
+
+  @Override
+  public void dump(Lines out) {
+    record Due(long deadline, Timer timer) {}
+    List<Due> pending = new ArrayList<>();
+    for (Timer timer : heap) {
+      if (timer != null) pending.add(new Due(timer.deadline, timer));
+    }
+    pending.sort(Comparator.comparingLong(Due::deadline));
+    out.add(1, "timers: " + pending.size());
+    long now = loop.now();
+    for (Due due : pending.subList(0, Math.min(pending.size(), DUMPED))) {
+      long millis = (due.deadline - now) / 1_000_000;
+      long period = due.timer.periodNanos;
+      out.add(
+          2,
+          (millis < 0 ? -millis + " ms overdue" : "in " + millis + " ms")
+              + (period == 0 ? "" : ", every " + period / 1e6 + " ms")
+              + ": "
+              + Origin.unwrap(due.timer.task).getClass().getName());
+    }
+    out.more(2, pending.size() - DUMPED);
   }
 
   void clear() {

@@ -3,6 +3,7 @@ package dev.spindle.net;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Timer;
 import dev.spindle.loop.Watch;
+import dev.spindle.loop.hook.Tally;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;
@@ -60,7 +61,9 @@ final class Acceptor implements Watch.Callback {
       try {
         Sockets.Accepted accepted = Sockets.accept(socket.descriptor(), Sockets.NONBLOCK);
         if (accepted == null) return;
-        Hub.existing(loop).opened(accepted.fd());
+        Hub hub = Hub.existing(loop);
+        hub.tally.beat();
+        hub.opened(accepted.fd());
         sink.accept(accepted);
       } catch (SysException e) {
         if (concernsOneConnection(e)) continue;
@@ -94,6 +97,7 @@ final class Acceptor implements Watch.Callback {
   /** A shortage leaves the connection in the queue, so the socket would be ready for ever. */
   private void rest(Throwable cause) {
     unwatch();
+    Hub.existing(loop).tally.add(Tally.ACCEPT_PAUSES, 1);
     retry = loop.after(RETRY, this::start);
     if (cause instanceof SysException failed) {
       report(failed.during("accept on " + socket.address()).getMessage() + "; trying again", null);

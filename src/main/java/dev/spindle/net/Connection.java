@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.spindle.buffer.Input;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Workers;
+import dev.spindle.loop.hook.Origin;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.OpenFile;
 import java.io.IOException;
@@ -179,7 +180,7 @@ public final class Connection {
   public <T extends @Nullable Object> void await(
       CompletionStage<T> stage, Callback<? super T> reply) {
     checkThread();
-    lifecycle.await(stage, reply);
+    lifecycle.await(stage, hub.pulse.origins ? Hub.traced(new Origin("reply"), reply) : reply);
   }
 
   /** Sends what is queued and then the end of output (FIN). Input goes on until the peer ends. */
@@ -265,6 +266,9 @@ public final class Connection {
     hub.loop.checkOpen();
     Connection outer = new Connection(hub, options, transport.apply(this));
     outer.lifecycle.accepted = lifecycle.accepted;
+    // The layer takes this one's place in the counters, if it still has one.
+    if (lifecycle.isClosed() || inbound.underLayer) hub.countOpened();
+    inbound.underLayer = true;
     return outer;
   }
 

@@ -3,14 +3,24 @@ package dev.spindle.net;
 import dev.spindle.buffer.pool.Output;
 import dev.spindle.buffer.pool.Pool;
 import dev.spindle.loop.Loop;
+import dev.spindle.loop.hook.Flight;
+import dev.spindle.loop.hook.Lines;
+import dev.spindle.loop.hook.Origin;
+import dev.spindle.loop.hook.Part;
+import dev.spindle.loop.hook.Pulse;
+import dev.spindle.loop.hook.Tally;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Memory;
 import dev.spindle.sys.SysException;
+import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * What the connections of one loop share: the read buffer, the pool and its limit, and the queue of
  * those that need settling. The loop's thread only; the loop closes it, and it closes them.
  */
-final class Hub implements AutoCloseable {
+final class Hub implements AutoCloseable, Part {
   /**
    * Just under the most that TCP hands down in one packet. Bulk that moves in powers of two instead
    * ends each send with a packet of a few bytes, which costs the kernel a quarter more.
@@ -38,6 +48,8 @@ final class Hub implements AutoCloseable {
   private static final Function<Loop, Hub> FACTORY = Hub::new;
 
   final Loop loop;
+  final Pulse pulse;
+  final Tally tally;
   final Pool pool = new Pool(this::trimLater);
   final Memory readBuffer = Memory.allocate(READ_BYTES);
   final Sender sender = new Sender();
@@ -54,6 +66,14 @@ final class Hub implements AutoCloseable {
   private final ArrayDeque<Connection> unsettled = new ArrayDeque<>();
   private final ArrayDeque<Output> spareOutputs = new ArrayDeque<>();
   private final Runnable settleAll = this::settleAll;
+
+  /** Where handlers were set, while origins are on. */
+  private @Nullable Map<Connection, Origin> origins;
+
+  /** The last connection to have a callback that is not for input, and the beat of that. */
+  private @Nullable Connection called;
+
+  private long calledAt;
   private int crowdedFrom;
   private boolean deferred;
   private boolean closing;
@@ -61,6 +81,8 @@ final class Hub implements AutoCloseable {
 
   private Hub(Loop loop) {
     this.loop = loop;
+    pulse = Pulse.of(loop);
+    tally = pulse.tally;
     try {
       crowdedFrom = Descriptors.limit() / 2;
     } catch (SysException e) {
@@ -107,7 +129,98 @@ final class Hub implements AutoCloseable {
 
   void add(Connection connection) {
     connection.lifecycle.index = connections.size();
+    // Another thread that finds it in the list must find it whole.
+    VarHandle.storeStoreFence();
     connections.add(connection);
+    Transport transport = connection.transport;
+    if (transport instanceof SocketTransport || transport instanceof MemoryTransport) countOpened();
+  }
+
+  void countOpened() {
+    tally.add(Tally.OPENED, 1);
+    tally.add(Tally.OPEN, 1);
+  }
+
+  @SuppressWarnings("EnumOrdinal") // Never stored.
+  void countClosed(Connection connection, @Nullable ConnectionException failure) {
+    tally.add(Tally.OPEN, -1);
+    if (failure == null) {
+      tally.add(Tally.CLEAN_CLOSES, 1);
+      return;
+    }
+    CloseReason reason = failure.reason();
+    tally.add(Tally.FAILED_CLOSES + reason.ordinal(), 1);
+    boolean forced =
+        reason != CloseReason.CONNECT_FAILED
+            && reason != CloseReason.BROKEN
+            && reason != CloseReason.TRUNCATED
+            && reason != CloseReason.ABORTED;
+    if (forced && Pulse.isRecorded()) {
+      String peer = connection.remoteAddress().toString();
+      Flight.forcedClose(reason.name(), peer, String.valueOf(failure.getMessage()));
+    }
+  }
+
+  /** Says whom to blame if the callback that is about to run blocks. */
+  void calling(Connection connection) {
+    called = connection;
+    calledAt = tally.beats();
+  }
+
+  /** Notes where a handler is being set, if origins are on. */
+  void noteOrigin(Connection connection) {
+    if (!pulse.origins) return;
+    if (origins == null) origins = new IdentityHashMap<>();
+    origins.put(connection, new Origin("handler"));
+  }
+
+  static <T extends @Nullable Object> Callback<T> traced(Origin origin, Callback<T> callback) {
+    return value -> {
+      try {
+        callback.accept(value);
+      } catch (Throwable t) {
+        origin.addTo(t);
+        throw t;
+      }
+    };
+  }
+
+  void addOrigin(Connection connection, Throwable thrown) {
+    Origin origin = origins == null ? null : origins.get(connection);
+    if (origin != null) origin.addTo(thrown);
+  }
+
+  /** Lets go of a connection that has had its last callback. */
+  void forget(Connection connection) {
+    called = null;
+    if (origins != null) origins.remove(connection);
+  }
+
+  @Override
+  public Part.@Nullable Suspect suspect(Thread callbacks) {
+    if (datagramCause != null) return new Part.Suspect("a datagram handler", callbacks);
+    Connection culprit = cause;
+    if (culprit == null && calledAt == tally.beats()) culprit = called;
+    return culprit == null ? null : new Part.Suspect("a callback of the " + culprit, callbacks);
+  }
+
+  /** Copies the list from any thread. One that is being changed can show gaps. */
+  private List<Connection> glimpse() {
+    List<Connection> seen = new ArrayList<>(connections);
+    seen.removeIf(Objects::isNull);
+    return seen;
+  }
+
+  @Override
+  public long queuedBytes() {
+    long bytes = 0;
+    for (Connection connection : glimpse()) bytes += connection.outbound.queued();
+    return bytes;
+  }
+
+  @Override
+  public void dump(Lines out) {
+    Census.dump(glimpse(), out);
   }
 
   void remove(Connection connection) {
@@ -126,13 +239,16 @@ final class Hub implements AutoCloseable {
 
   private void settleAll() {
     try {
-      for (int left = unsettled.size(); left > 0; left--) {
-        unsettled.remove().lifecycle.settleIfScheduled();
-      }
+      for (int left = unsettled.size(); left > 0; left--) settleNext();
     } finally {
       deferred = !unsettled.isEmpty();
       if (deferred) loop.defer(settleAll);
     }
+  }
+
+  private void settleNext() {
+    tally.beat();
+    unsettled.remove().lifecycle.settleIfScheduled();
   }
 
   Output takeOutput() {
@@ -201,8 +317,11 @@ final class Hub implements AutoCloseable {
         connection.lifecycle.cutShort(LOOP_CLOSED);
       }
     }
-    for (Connection connection : connections()) connection.lifecycle.cutShort(LOOP_CLOSED);
-    while (!unsettled.isEmpty()) unsettled.remove().lifecycle.settleIfScheduled();
+    for (Connection connection : connections()) {
+      tally.beat();
+      connection.lifecycle.cutShort(LOOP_CLOSED);
+    }
+    while (!unsettled.isEmpty()) settleNext();
     closed = true;
     pool.clear();
     readBuffer.discard();

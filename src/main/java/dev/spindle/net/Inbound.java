@@ -19,6 +19,9 @@ final class Inbound implements Source {
 
   private boolean paused;
 
+  /** Whether a layer takes this input. The counters then go by the layer's connection. */
+  boolean underLayer;
+
   /** Whether the handler may make progress on what is held. */
   private boolean fresh;
 
@@ -42,6 +45,10 @@ final class Inbound implements Source {
 
   boolean isSuspended() {
     return suspensions > 0;
+  }
+
+  boolean isPaused() {
+    return paused;
   }
 
   boolean isDue() {

@@ -62,12 +62,24 @@ final class Lifecycle {
     return awaitingAnswer || (closing && !hasReplies());
   }
 
+  /** Returns a word or two for a dump. Any thread. */
+  String state() {
+    ConnectionException failed = failure;
+    if (failed != null) return "failing (" + failed.reason() + ")";
+    if (closing) return "closing";
+    if (!established) return "connecting";
+    if (handler == null) return "open with no handler";
+    if (awaitingAnswer) return "closing once answered";
+    return endWanted ? "output ended" : "open";
+  }
+
   private boolean hasReplies() {
     return connection.replies != null && !connection.replies.isEmpty();
   }
 
   void setHandler(Handler next) {
     handler = next;
+    connection.hub.noteOrigin(connection);
     connection.inbound.offerAgain();
     schedule();
   }
@@ -127,6 +139,7 @@ final class Lifecycle {
     } else {
       described =
           new ConnectionException(CloseReason.HANDLER_FAILED, connection, cause.toString(), cause);
+      connection.hub.addOrigin(connection, cause);
       connection.hub.loop.report("a callback of the " + connection + " threw", cause);
     }
     if (closed) return;
@@ -196,6 +209,7 @@ final class Lifecycle {
     connection.transport.release(reset);
     connection.hub.remove(connection);
     schedule();
+    if (!connection.inbound.underLayer) connection.hub.countClosed(connection, failure);
   }
 
   void schedule() {
@@ -243,18 +257,22 @@ final class Lifecycle {
     try {
       if (!openTold && handler != null) {
         openTold = true;
+        connection.hub.calling(connection);
         handler.onOpen(connection);
       }
       if (shutdownDue && handler != null && !closing) {
         shutdownDue = false;
+        connection.hub.calling(connection);
         handler.onShutdown(connection);
       }
       if (brokenDue && handler != null && !closing) {
         brokenDue = false;
+        connection.hub.calling(connection);
         handler.onBroken(connection, Objects.requireNonNull(failure));
       }
       if (connection.outbound.isDrainDue() && handler != null && !closing) {
         connection.outbound.drainTold();
+        connection.hub.calling(connection);
         handler.onDrain(connection);
       }
     } catch (Throwable t) {
@@ -293,13 +311,16 @@ final class Lifecycle {
     if (last != null && !closeTold) {
       closeTold = true;
       try {
+        connection.hub.calling(connection);
         last.onClose(connection, failure);
       } catch (Throwable t) {
+        connection.hub.addOrigin(connection, t);
         connection.hub.loop.report("onClose of the " + connection + " threw", t);
       }
     } else if (last == null && failure != null && index >= 0) {
       connection.report(failure);
     }
+    connection.hub.forget(connection);
     index = -1;
     if (listener != null) listener.connectionClosed();
     listener = null;

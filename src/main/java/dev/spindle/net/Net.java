@@ -2,6 +2,8 @@ package dev.spindle.net;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.LoopGroup;
+import dev.spindle.loop.hook.Origin;
+import dev.spindle.loop.hook.Pulse;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.SocketOption;
@@ -67,7 +69,10 @@ public final class Net {
         throw new IOException(
             "cannot listen on " + socket.address() + ": it is not a stream socket");
       }
-      return new Listener(loops, socket, options, Objects.requireNonNull(onAccept));
+      Objects.requireNonNull(onAccept);
+      Origin origin = Pulse.origin(loops.get(0), "listener");
+      return new Listener(
+          loops, socket, options, origin == null ? onAccept : Hub.traced(origin, onAccept));
     } catch (IOException | RuntimeException e) {
       socket.close();
       throw e;

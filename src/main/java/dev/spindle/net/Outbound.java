@@ -64,8 +64,16 @@ final class Outbound {
     drainDue = false;
   }
 
+  /** Any thread, so the field is read once. */
   long queued() {
-    return queue == null ? 0 : queue.size();
+    Output output = queue;
+    return output == null ? 0 : output.size();
+  }
+
+  /** Returns the sources that this has suspended, for a dump. Any thread. */
+  Object[] waiters() {
+    List<Source> sources = waiters;
+    return sources == null ? new Object[0] : sources.toArray();
   }
 
   /** Returns whether bytes could go straight to the transport without passing others. */

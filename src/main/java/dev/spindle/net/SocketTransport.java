@@ -1,6 +1,7 @@
 package dev.spindle.net;
 
 import dev.spindle.loop.Watch;
+import dev.spindle.loop.hook.Tally;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Epoll;
@@ -72,6 +73,8 @@ final class SocketTransport extends Transport implements Watch.Callback {
     fd = connected;
     if (!peer.equals(remoteAddress())) remote = peer;
     opened();
+    // Its listener's callback comes next.
+    if (connection().lifecycle.listener != null) connection().hub.calling(connection());
     ask(Epoll.IN);
   }
 
@@ -122,8 +125,12 @@ final class SocketTransport extends Transport implements Watch.Callback {
     try {
       Reader reader = extras == null ? null : extras.reader;
       int count = reader == null ? Sockets.recv(fd, buffer, 0, Hub.READ_BYTES) : reader.read(fd);
-      if (count > 0) connection.inbound.receive(buffer, count);
-      else if (count == 0) receivedEnd();
+      if (count > 0) {
+        connection.hub.tally.add(Tally.BYTES_IN, count);
+        connection.inbound.receive(buffer, count);
+      } else if (count == 0) {
+        receivedEnd();
+      }
     } catch (SysException e) {
       if (!isShortage(e)) broken(describe(e));
     }
@@ -140,7 +147,9 @@ final class SocketTransport extends Transport implements Watch.Callback {
     Connection connection = connection();
     try {
       int allowed = budget();
-      budget = allowed - connection.hub.sender.send(connection, fd, allowed);
+      int sent = connection.hub.sender.send(connection, fd, allowed);
+      budget = allowed - sent;
+      connection.hub.tally.add(Tally.BYTES_OUT, sent);
     } catch (SysException e) {
       sendFailed(e);
     }
@@ -155,6 +164,7 @@ final class SocketTransport extends Transport implements Watch.Callback {
       int allowed = Math.min(length, budget());
       int sent = allowed <= 0 ? 0 : Math.max(0, Sockets.send(fd, from, offset, allowed));
       budget -= sent;
+      connection().hub.tally.add(Tally.BYTES_OUT, sent);
       return sent;
     } catch (SysException e) {
       sendFailed(e);

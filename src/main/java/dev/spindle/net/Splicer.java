@@ -1,5 +1,6 @@
 package dev.spindle.net;
 
+import dev.spindle.loop.hook.Tally;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Memory;
 import dev.spindle.sys.Sockets;
@@ -70,6 +71,9 @@ final class Splicer implements SocketTransport.Reader {
     try {
       int sent = Math.max(0, Descriptors.splice(ends.first(), target.fd(), count));
       if (sent > 0) target.connection().lifecycle.outputMoved();
+      // What is left is counted when it goes the ordinary way.
+      from.hub.tally.add(Tally.BYTES_IN, sent);
+      from.hub.tally.add(Tally.BYTES_OUT, sent);
       counter.accept(sent);
       return sent;
     } catch (SysException e) {
