@@ -47,10 +47,14 @@ public abstract class ConnectionFixture {
 
   /** Connects over a real socket at an address. */
   protected Net.Pair connect(Address address, Options options) throws Exception {
+    return connect(loop, address, options);
+  }
+
+  static Net.Pair connect(Loop loop, Address address, Options options) throws Exception {
     AtomicReference<Connection> accepted = new AtomicReference<>();
     try (Listener listener = Net.listen(loop, address, options, accepted::set)) {
       Connection connecting = Net.connect(loop, listener.address(), options);
-      until("it is accepted", () -> accepted.get() != null);
+      Await.stepUntil(loop, "it is accepted", () -> accepted.get() != null);
       return new Net.Pair(connecting, accepted.get());
     }
   }
