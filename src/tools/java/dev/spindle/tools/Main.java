@@ -22,7 +22,8 @@ import picocli.CommandLine.ScopeType;
       ChatCommand.class,
       KvCommand.class,
       HttpCommand.class,
-      ModelCommand.class
+      ModelCommand.class,
+      DoctorCommand.class
     })
 public final class Main {
   @Option(
@@ -74,6 +75,10 @@ public final class Main {
   }
 
   private static void complain(String message) {
-    System.err.println("spindle: " + message.replaceAll("\\p{Cntrl}+", " "));
+    System.err.println("spindle: " + oneLine(message));
+  }
+
+  static String oneLine(String text) {
+    return text.replaceAll("\\p{Cntrl}+", " ");
   }
 }
