@@ -48,7 +48,7 @@ class DistributionTest {
   @TempDir static Path scratch;
   private static Path repository;
   private static Checkout dist;
-  private static final List<Path> links = new ArrayList<>();
+  private static final List<Path> LINKS = new ArrayList<>();
 
   @BeforeAll
   @Timeout(value = Checkout.BUILD_MINUTES, unit = TimeUnit.MINUTES)
@@ -86,14 +86,14 @@ class DistributionTest {
     if (Files.notExists(from)) return;
     for (String each : from.toFile().list()) {
       if (each.equals(name)) continue;
-      links.add(Files.createSymbolicLink(to.resolve(each), from.resolve(each)));
+      LINKS.add(Files.createSymbolicLink(to.resolve(each), from.resolve(each)));
     }
   }
 
   /** JUnit would warn about each link that leads out of its folder. */
   @AfterAll
   static void unlink() throws IOException {
-    for (Path link : links) Files.delete(link);
+    for (Path link : LINKS) Files.delete(link);
   }
 
   private static Checkout cloneAndDist(String name) throws Exception {
@@ -188,8 +188,9 @@ class DistributionTest {
         client.shutdownOutput();
       }
       server.signal("CONT");
-      for (Socket client : clients)
+      for (Socket client : clients) {
         assertThat(client.getInputStream()).hasContent(client.toString());
+      }
     } finally {
       for (Socket client : clients) client.close();
     }
