@@ -6,7 +6,7 @@ all: $(BIN)/floor $(BIN)/load $(BIN)/crowd
 
 $(BIN)/floor: floor.c
 $(BIN)/crowd: crowd.c
-$(BIN)/load: load.c link.c exchange.c echo.c http.c udp.c broadcast.c
+$(BIN)/load: load.c link.c exchange.c echo.c http.c udp.c broadcast.c lines.c paced.c
 $(BIN)/load: LDLIBS = -lssl -lcrypto
 
 $(BIN)/floor $(BIN)/load $(BIN)/crowd: common.c $(wildcard *.h)

@@ -59,4 +59,4 @@ static void open_broadcast(void) {
   publisher = &members[options.connections - 1];
 }
 
-const struct mode broadcast_mode = {"broadcast", open_broadcast, run_broadcast};
+const struct mode broadcast_mode = {"broadcast", open_broadcast, run_broadcast, NULL};

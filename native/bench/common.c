@@ -1,5 +1,6 @@
 #include "common.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -24,6 +25,13 @@ struct sockaddr_in loopback(int port) {
       .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
 }
 
+socklen_t unix_address(struct sockaddr_un *address, int number) {
+  *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+  int size =
+      snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "spindle-bench-%d", number);
+  return offsetof(struct sockaddr_un, sun_path) + 1 + size;
+}
+
 void set_option(int fd, int level, int name, int value) {
   check(setsockopt(fd, level, name, &value, sizeof value), "setsockopt");
 }
@@ -45,6 +53,13 @@ int64_t now_ns(void) {
   clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * 1000000000 + now.tv_nsec;
 }
+
+static int ascending(const void *left, const void *right) {
+  int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+  return (a > b) - (a < b);
+}
+
+void sort_times(int64_t *times, size_t count) { qsort(times, count, sizeof *times, ascending); }
 
 void verify(const char *received, const char *expected, size_t size) {
   if (memcmp(received, expected, size) != 0) errx(1, "the server sent wrong bytes");

@@ -6,6 +6,7 @@
 #include <netinet/in.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/un.h>
 
 enum { MAX_EVENTS = 1024 };
 
@@ -16,6 +17,10 @@ int check(int result, const char *call);
 void *allocate_pages(size_t size);
 
 struct sockaddr_in loopback(int port);
+
+// Fills in the abstract Unix address @spindle-bench-NUMBER, and returns its size.
+socklen_t unix_address(struct sockaddr_un *address, int number);
+
 void set_option(int fd, int level, int name, int value);
 void watch(int epoll, int operation, int fd, uint32_t events, void *owner);
 
@@ -23,6 +28,7 @@ void watch(int epoll, int operation, int fd, uint32_t events, void *owner);
 void raise_descriptor_limit(void);
 
 int64_t now_ns(void);
+void sort_times(int64_t *times, size_t count);
 
 // Ends the program unless the two are equal.
 void verify(const char *received, const char *expected, size_t size);

@@ -189,11 +189,6 @@ static void offer(int count, int ms, int patience_ms) {
   while (pending() > 0 && now_ns() < after(ms + patience_ms)) take_events(1);
 }
 
-static int ascending(const void *left, const void *right) {
-  int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-  return (a > b) - (a < b);
-}
-
 // Requests still unanswered rank last, and a percentile that falls among them is unknown: -1.
 static void print_percentile(int percent) {
   int64_t rank = (int64_t)(tally.answered + pending()) * percent / 100;
@@ -206,7 +201,7 @@ static void report(void) {
   printf("answered=%d failed=%d unanswered=%d held=%d window=%d flight=%d ns=%" PRId64,
          tally.answered, tally.failed, pending(), held, tally.in_window, tally.in_flight,
          tally.news_ns - tally.start_ns);
-  qsort(latencies, tally.answered, sizeof *latencies, ascending);
+  sort_times(latencies, tally.answered);
   print_percentile(50);
   print_percentile(99);
   printf(" max=%" PRId64 "\n", tally.answered ? latencies[tally.answered - 1] : -1);

@@ -37,4 +37,4 @@ static void open_echo(void) {
   exchange_open((struct protocol){options.size, begin, consume});
 }
 
-const struct mode echo_mode = {"echo", open_echo, exchange_run};
+const struct mode echo_mode = {"echo", open_echo, exchange_run, NULL};

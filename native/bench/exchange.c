@@ -10,6 +10,7 @@ struct client {
   struct link link;
   const char *request;  // NULL between exchanges.
   size_t sent;
+  bool answered;
 };
 
 static struct protocol protocol;
@@ -28,6 +29,7 @@ static void begin(struct client *client, bool connect) {
   if (connect) link_open(&client->link, SOCK_STREAM, client);
   client->request = protocol.begin(number_of(client));
   client->sent = 0;
+  client->answered = false;
   begun++;
   send_request(client);
 }
@@ -46,12 +48,10 @@ static void on_ready(void *owner) {
   // A read could finish the TLS handshake, and no event would then come to send the request.
   if (client->sent == 0) return;
   const char *bytes;
-  for (size_t size; (size = link_receive(&client->link, &bytes)) > 0;) {
-    if (protocol.consume(number_of(client), bytes, size)) {
-      end(client);
-      return;
-    }
+  for (size_t size; !client->answered && (size = link_receive(&client->link, &bytes)) > 0;) {
+    client->answered = protocol.consume(number_of(client), bytes, size);
   }
+  if (client->answered && client->sent == protocol.request_size) end(client);
 }
 
 static void await_replies(void) {

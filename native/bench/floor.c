@@ -1,5 +1,5 @@
 // The C floor: a level-triggered epoll echo server that makes one recv and one send per event.
-// Usage: floor [--spin]
+// Usage: floor [--spin | --unix]
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <stdbool.h>
@@ -34,7 +34,16 @@ static int open_listener(void) {
   check(listen(fd, SOMAXCONN), "listen");
   check(getsockname(fd, (struct sockaddr *)&address, &size), "getsockname");
   printf("listening on 127.0.0.1:%d\n", ntohs(address.sin_port));
-  check(fflush(stdout), "fflush");
+  return fd;
+}
+
+static int open_unix_listener(void) {
+  int fd = check(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0), "socket");
+  struct sockaddr_un address;
+  socklen_t size = unix_address(&address, getpid());
+  check(bind(fd, (struct sockaddr *)&address, size), "bind");
+  check(listen(fd, SOMAXCONN), "listen");
+  printf("listening on unix:@%s\n", address.sun_path + 1);
   return fd;
 }
 
@@ -84,12 +93,14 @@ static bool send_backlog(struct connection *c) {
 
 int main(int argc, char **argv) {
   bool spin = argc == 2 && strcmp(argv[1], "--spin") == 0;
-  if (argc > 1 && !spin) errx(2, "usage: floor [--spin]");
+  bool local = argc == 2 && strcmp(argv[1], "--unix") == 0;
+  if (argc > 1 && !spin && !local) errx(2, "usage: floor [--spin | --unix]");
   raise_descriptor_limit();
   buffer = allocate_pages(BUFFER_BYTES);
   connections = allocate_pages(MAX_DESCRIPTORS * sizeof *connections);
   epoll = check(epoll_create1(0), "epoll_create1");
-  int listener = open_listener();
+  int listener = local ? open_unix_listener() : open_listener();
+  check(fflush(stdout), "fflush");
   watch(epoll, EPOLL_CTL_ADD, listener, EPOLLIN, NULL);
   for (;;) {
     struct epoll_event events[MAX_EVENTS];

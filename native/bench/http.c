@@ -147,4 +147,4 @@ static void open_http(void) {
 
 static size_t run_http(int64_t deadline_ns) { return exchange_run(deadline_ns) * options.depth; }
 
-const struct mode http_mode = {"http", open_http, run_http};
+const struct mode http_mode = {"http", open_http, run_http, NULL};

@@ -53,7 +53,15 @@ static SSL *start_tls(int fd) {
   return tls;
 }
 
-void link_open(struct link *link, int type, void *owner) {
+static int connect_unix(int type) {
+  int fd = check(socket(AF_UNIX, type, 0), "socket");
+  struct sockaddr_un server;
+  socklen_t size = unix_address(&server, options.unix_number);
+  check(connect(fd, (struct sockaddr *)&server, size), "connect");
+  return fd;
+}
+
+static int connect_loopback(int type) {
   int fd = check(socket(AF_INET, type, 0), "socket");
   if (type == SOCK_STREAM) {
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
@@ -61,6 +69,11 @@ void link_open(struct link *link, int type, void *owner) {
   }
   struct sockaddr_in server = loopback(options.port);
   check(connect(fd, (struct sockaddr *)&server, sizeof server), "connect");
+  return fd;
+}
+
+void link_open(struct link *link, int type, void *owner) {
+  int fd = options.unix_number ? connect_unix(type) : connect_loopback(type);
   check(fcntl(fd, F_SETFL, O_NONBLOCK), "fcntl");
   if (epoll < 0) epoll = check(epoll_create1(0), "epoll_create1");
   watch(epoll, EPOLL_CTL_ADD, fd, EPOLLET | EPOLLIN | (type == SOCK_STREAM ? EPOLLOUT : 0), owner);

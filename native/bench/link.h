@@ -1,4 +1,4 @@
-// The generator's sockets: TCP, TLS or UDP, connected to the server and never blocking.
+// The generator's sockets: TCP, Unix, TLS or UDP, connected to the server and never blocking.
 #ifndef BENCH_LINK_H
 #define BENCH_LINK_H
 

@@ -1,6 +1,7 @@
-// The load generator. It connects to a port on loopback and prints "ready". Then each line of
-// standard input gives the milliseconds to run for, and is answered with "OPERATIONS NANOSECONDS".
-// Connections stay open and idle in between. A wrong byte or a silent server ends the program.
+// The load generator. It connects to a server on this machine and prints "ready". Then each line
+// of standard input gives the milliseconds to run for, and is answered with "OPERATIONS
+// NANOSECONDS" and any figures of the mode's own. Connections stay open and idle in between. A
+// wrong byte or a silent server ends the program.
 #include "load.h"
 
 #include <getopt.h>
@@ -16,8 +17,9 @@
 enum { PATIENCE_SECONDS = 30, MAX_MESSAGE_BYTES = 16 << 20, MAX_SLICE_MS = 3600 * 1000 };
 
 static const char USAGE[] =
-    "usage: load echo|http|udp|broadcast --port N [--connections N] [--size BYTES] [--depth N]\n"
-    "  [--tls] [--reconnect] [--sleep] [--request FILE --expect FILE]";
+    "usage: load echo|http|udp|broadcast|lines|paced --port N|--unix N [--connections N]\n"
+    "  [--size BYTES] [--depth N] [--tls] [--reconnect] [--sleep] [--rate N [--bulk]]\n"
+    "  [--request FILE --expect FILE]";
 
 struct options options = {.connections = 1, .size = 64, .depth = 1};
 
@@ -29,15 +31,25 @@ char *make_payload(size_t size) {
 }
 
 static void parse_options(int argc, char **argv) {
-  static const struct option known[] = {
-      {"port", required_argument, NULL, 'p'},    {"connections", required_argument, NULL, 'c'},
-      {"size", required_argument, NULL, 's'},    {"depth", required_argument, NULL, 'd'},
-      {"request", required_argument, NULL, 'q'}, {"expect", required_argument, NULL, 'e'},
-      {"tls", no_argument, NULL, 't'},           {"reconnect", no_argument, NULL, 'r'},
-      {"sleep", no_argument, NULL, 'z'},         {0}};
+  static const struct option known[] = {{"port", required_argument, NULL, 'p'},
+                                        {"connections", required_argument, NULL, 'c'},
+                                        {"size", required_argument, NULL, 's'},
+                                        {"depth", required_argument, NULL, 'd'},
+                                        {"request", required_argument, NULL, 'q'},
+                                        {"expect", required_argument, NULL, 'e'},
+                                        {"tls", no_argument, NULL, 't'},
+                                        {"reconnect", no_argument, NULL, 'r'},
+                                        {"sleep", no_argument, NULL, 'z'},
+                                        {"unix", required_argument, NULL, 'u'},
+                                        {"rate", required_argument, NULL, 'a'},
+                                        {"bulk", no_argument, NULL, 'b'},
+                                        {0}};
   for (int key; (key = getopt_long(argc, argv, "", known, NULL)) != -1;) {
     if (key == '?') errx(2, "%s", USAGE);
     if (key == 'p') options.port = number(optarg, UINT16_MAX);
+    if (key == 'u') options.unix_number = number(optarg, INT32_MAX);
+    if (key == 'a') options.rate = number(optarg, 10000000);
+    if (key == 'b') options.bulk = true;
     if (key == 'c') options.connections = number(optarg, 1000000);
     if (key == 's') options.size = number(optarg, MAX_MESSAGE_BYTES);
     if (key == 'd') options.depth = number(optarg, 1024);
@@ -47,12 +59,12 @@ static void parse_options(int argc, char **argv) {
     if (key == 'r') options.reconnect = true;
     if (key == 'z') options.sleep = true;
   }
-  if (optind != argc - 1 || !options.port) errx(2, "%s", USAGE);
+  if (optind != argc - 1 || !options.port == !options.unix_number) errx(2, "%s", USAGE);
 }
 
 static const struct mode *find_mode(const char *name) {
-  static const struct mode *const modes[] = {&echo_mode, &http_mode, &udp_mode, &broadcast_mode,
-                                             NULL};
+  static const struct mode *const modes[] = {&echo_mode,  &http_mode,  &udp_mode, &broadcast_mode,
+                                             &lines_mode, &paced_mode, NULL};
   for (const struct mode *const *mode = modes; *mode; mode++) {
     if (strcmp((*mode)->name, name) == 0) return *mode;
   }
@@ -82,7 +94,9 @@ int main(int argc, char **argv) {
     alarm(slice_ms / 1000 + PATIENCE_SECONDS);
     int64_t start_ns = now_ns();
     size_t operations = mode->run(start_ns + slice_ms * 1000000);
-    printf("%zu %" PRId64 "\n", operations, now_ns() - start_ns);
+    printf("%zu %" PRId64, operations, now_ns() - start_ns);
+    if (mode->report) mode->report();
+    putchar('\n');
     alarm(0);
   }
   return 0;

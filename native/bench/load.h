@@ -10,6 +10,9 @@
 
 struct options {
   int port;
+  int unix_number;  // In place of a port: see unix_address.
+  int rate;         // Requests a second, in an open loop.
+  bool bulk;        // Run one bulk sender beside those.
   int connections;
   size_t size;          // Bytes in a message.
   size_t depth;         // Messages in a burst or a pipeline.
@@ -27,9 +30,11 @@ struct mode {
   void (*open)(void);
   // Starts operations until the deadline, waits for those under way, and returns how many ended.
   size_t (*run)(int64_t deadline_ns);
+  // Prints " NAME=VALUE" for each further figure of the last run. May be NULL.
+  void (*report)(void);
 };
 
-extern const struct mode echo_mode, http_mode, udp_mode, broadcast_mode;
+extern const struct mode echo_mode, http_mode, udp_mode, broadcast_mode, lines_mode, paced_mode;
 
 // Returns page-aligned letters in no repeating order, the same on every run.
 char *make_payload(size_t size);

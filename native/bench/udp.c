@@ -83,4 +83,4 @@ static void open_udp(void) {
   }
 }
 
-const struct mode udp_mode = {"udp", open_udp, run_udp};
+const struct mode udp_mode = {"udp", open_udp, run_udp, NULL};
