@@ -107,7 +107,8 @@ final class Child implements AutoCloseable {
   }
 
   private IOException failure(String what) throws IOException {
-    String reason = errors().lines().filter(l -> !l.startsWith("WARNING")).findFirst().orElse("");
+    String reason =
+        errors().lines().filter(l -> !l.matches("(WARNING|SLF4J).*")).findFirst().orElse("");
     return new IOException(
         name + " " + what + (reason.isEmpty() ? "" : ": " + reason) + " (" + log + ")");
   }

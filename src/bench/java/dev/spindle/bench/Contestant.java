@@ -10,12 +10,22 @@ final class Contestant {
 
   private static final String COMPILER_THREAD = "Compiler";
 
+  private static final int QUIET_SLICES = 2;
+
+  /** Well within the idle timeout of every server. */
+  private static final Duration LONGEST_REST = Duration.ofSeconds(10);
+
+  private final Pool.Member member;
   private final Scope.Running running;
   private final Load load;
+  private int quietSlices;
+  private long lastRunNanos = System.nanoTime();
 
-  Contestant(Scope scope, Server server, Load.Source source)
+  Contestant(Scope scope, Pool.Member member, Load.Source source)
       throws IOException, InterruptedException {
-    running = scope.start(server);
+    this.member = member;
+    running = member.running;
+    resume();
     load = source.connect(scope, running);
     suspend();
   }
@@ -32,14 +42,23 @@ final class Contestant {
     Sample sample =
         new Sample(slice, Proc.cpuNanos(pid(), "").since(cpu), Proc.userNanos(pid()) - user);
     suspend();
+    lastRunNanos = System.nanoTime();
     return sample;
   }
 
-  /** Runs a slice, and returns whether the JIT compiler took over 2% of it from the server. */
-  boolean warm(Duration duration) throws IOException, InterruptedException {
+  /** Whether it has had its warming, and the JIT compiler has gone quiet under this load. */
+  boolean isWarm(Pace pace) {
+    return member.warmSlices >= pace.warmRounds() && quietSlices >= QUIET_SLICES;
+  }
+
+  /** Runs a slice if it needs one: to get warm, or so that no idle timeout closes a connection. */
+  void warm(Pace pace) throws IOException, InterruptedException {
+    if (isWarm(pace) && System.nanoTime() - lastRunNanos < LONGEST_REST.toNanos()) return;
     Counters before = Proc.cpuNanos(pid(), COMPILER_THREAD);
-    long nanos = run(duration).slice().nanos();
-    return Proc.cpuNanos(pid(), COMPILER_THREAD).since(before) > nanos / 50;
+    long nanos = run(pace.slice()).slice().nanos();
+    boolean compiling = Proc.cpuNanos(pid(), COMPILER_THREAD).since(before) > nanos / 50;
+    quietSlices = compiling ? 0 : quietSlices + 1;
+    member.warmSlices++;
   }
 
   double allocatedBytesPerOperation(Duration duration) throws IOException, InterruptedException {

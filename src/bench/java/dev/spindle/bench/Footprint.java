@@ -14,7 +14,7 @@ record Footprint(int connections) implements Trial {
   private static final Generator WARM_UP = new Generator("echo --connections 16 --reconnect");
 
   @Override
-  public void run(Results results, Pace pace) throws InterruptedException {
+  public void run(Results results, Pace pace, Pool unused) throws InterruptedException {
     results.rounds("weighing", 1, server -> weigh(results, server, pace));
   }
 

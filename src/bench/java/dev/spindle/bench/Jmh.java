@@ -1,6 +1,19 @@
 package dev.spindle.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.openjdk.jmh.infra.BenchmarkParams;
 import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.results.format.ResultFormatFactory;
+import org.openjdk.jmh.results.format.ResultFormatType;
 import org.openjdk.jmh.runner.BenchmarkList;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
@@ -10,14 +23,54 @@ import org.openjdk.jmh.runner.options.TimeValue;
 
 /** Runs the microbenchmarks in {@code dev.spindle.bench.jmh}, with allocation counts. */
 final class Jmh {
+  /** A target: the most that one benchmark's time may be of another's. */
+  private record Contest(String name, String title, String ours, String netty, double bound) {}
+
+  private static final List<Contest> CONTESTS =
+      List.of(
+          new Contest(
+              "timer-set",
+              "set and cancel a timer among a million",
+              "Timers.setAndCancelSpindle",
+              "Timers.setAndCancelNetty",
+              0.5),
+          new Contest(
+              "timer-reset",
+              "reset a timer among a million",
+              "Timers.resetSpindle",
+              "Timers.replaceOrResetNetty",
+              0.5),
+          new Contest(
+              "timer-replace",
+              "cancel an old timer and set a new one",
+              "Timers.replaceSpindle",
+              "Timers.replaceOrResetNetty",
+              0.5),
+          new Contest(
+              "execute-one",
+              "one task from another thread",
+              "Execute.one spindle",
+              "Execute.one netty",
+              1),
+          new Contest(
+              "execute-burst",
+              "bursts of 1,000 tasks from another thread",
+              "Execute.burst spindle",
+              "Execute.burst netty",
+              1));
+
   private Jmh() {}
+
+  static List<String> scoredNames() {
+    return CONTESTS.stream().map(Contest::name).toList();
+  }
 
   static boolean isNamedBy(String name) {
     return name.equals("jmh") || name.startsWith("jmh:");
   }
 
   /** Runs what {@code jmh} or {@code jmh:REGEX} names, and returns whether all of it ran. */
-  static boolean run(String name, boolean quick) {
+  static boolean run(String name, boolean quick, Archive archive) throws IOException {
     if (Jmh.class.getResource(BenchmarkList.BENCHMARK_LIST) == null) {
       System.err.println("bench: no JMH benchmarks are on the class path");
       return false;
@@ -35,11 +88,49 @@ final class Jmh {
       options.measurementIterations(2).measurementTime(brief);
     }
     try {
-      new Runner(options.build()).run();
+      save(new Runner(options.build()).run(), archive);
       return true;
     } catch (RunnerException e) {
       System.err.println("bench: " + name + " failed: " + e);
       return false;
     }
+  }
+
+  private static void save(Collection<RunResult> runs, Archive archive) throws IOException {
+    Map<String, List<RunResult>> byClass =
+        runs.stream().collect(groupingBy(run -> label(run).replaceFirst("\\..*", "")));
+    for (var entry : byClass.entrySet()) {
+      ByteArrayOutputStream text = new ByteArrayOutputStream();
+      ResultFormatFactory.getInstance(ResultFormatType.TEXT, new PrintStream(text, true, UTF_8))
+          .writeOut(entry.getValue());
+      archive.save("jmh-" + entry.getKey(), "\n```\n" + text.toString(UTF_8) + "```\n", List.of());
+    }
+    for (Contest contest : CONTESTS) score(contest, runs, archive);
+  }
+
+  private static void score(Contest contest, Collection<RunResult> runs, Archive archive)
+      throws IOException {
+    Server ours = new Server("spindle", List.of(contest.ours()));
+    Server netty = new Server("netty", List.of(contest.netty()));
+    Results results = new Results(contest.name(), List.of(ours, netty));
+    for (Server side : results.servers()) {
+      runs.stream()
+          .filter(run -> side.command().contains(label(run)))
+          .flatMap(run -> run.getBenchmarkResults().stream())
+          .flatMap(fork -> fork.getIterationResults().stream())
+          .forEach(i -> results.add(side, Metric.NANOS, i.getPrimaryResult().getScore()));
+    }
+    Target target = new Target(ours, List.of(netty), Metric.NANOS, contest.bound());
+    Score score =
+        Score.of(contest.name() + ": " + contest.title() + " (JMH, not paired)", target, results);
+    if (score.value().isKnown()) archive.saveScores(contest.name(), List.of(score));
+  }
+
+  /** The class and method, then any parameters. */
+  private static String label(RunResult run) {
+    BenchmarkParams params = run.getParams();
+    StringBuilder label = new StringBuilder(params.getBenchmark().replaceFirst(".*\\.jmh\\.", ""));
+    for (String key : params.getParamsKeys()) label.append(' ').append(params.getParam(key));
+    return label.toString();
   }
 }

@@ -13,6 +13,8 @@ final class Jvm {
   static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
   static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
 
+  static final String UNSAFE_ACCESS = "--sun-misc-unsafe-memory-access=allow";
+
   /** Netty at its best. */
   static final List<String> NETTY_FLAGS = nettyFlags();
 
@@ -50,7 +52,7 @@ final class Jvm {
                 "-Dio.netty.noUnsafe=false",
                 "-Dio.netty.allocator.type=pooled",
                 "-Dio.netty.allocator.directMemoryCacheAlignment=64"));
-    if (Runtime.version().feature() >= 23) flags.add("--sun-misc-unsafe-memory-access=allow");
+    if (Runtime.version().feature() >= 23) flags.add(UNSAFE_ACCESS);
     return List.copyOf(flags);
   }
 }

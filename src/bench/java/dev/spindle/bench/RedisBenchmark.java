@@ -3,6 +3,7 @@ package dev.spindle.bench;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 
 /** Load from redis-benchmark. It stops at a count, so each slice is sized by the one before. */
 final class RedisBenchmark implements Load {
@@ -36,6 +37,6 @@ final class RedisBenchmark implements Load {
             .formatted(server.port(), CLIENTS, PIPELINE, test, requests);
     List<String> csv = Child.run(server.server().name() + "-load", Words.of(command));
     rate = Double.parseDouble(csv.get(csv.size() - 1).replace("\"", "").split(",", -1)[1]);
-    return new Slice(requests, (long) (requests * 1e9 / rate));
+    return new Slice(requests, (long) (requests * 1e9 / rate), Map.of());
   }
 }

@@ -4,23 +4,15 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Writes results as Markdown. */
 final class Report {
-  private Report() {}
+  static final String LEGEND = "Figures are medians; a ratio's spread is over its paired rounds.";
 
-  static String preamble(boolean quick) {
-    return "JDK %s, Linux %s. Figures are medians; a ratio's spread is over its paired rounds.%s\n"
-        .formatted(
-            Runtime.version(),
-            System.getProperty("os.version"),
-            quick ? " **This is a quick run: the servers are not warm.**" : "");
-  }
+  private Report() {}
 
   static String catalogue(List<Workload> workloads) {
     Table table = new Table(List.of("Name", "Work", "Servers"));
@@ -30,13 +22,17 @@ final class Report {
               w.name(), w.title(), w.servers().stream().map(Server::name).collect(joining(", "))));
     }
     table.add(List.of("jmh[:REGEX]", "Microbenchmarks", ""));
+    table.add(List.of("summary", "Nothing: the summary is rebuilt from the results so far", ""));
     return table.toString();
   }
 
   static String of(Workload workload, Results results) {
-    StringBuilder text =
-        new StringBuilder("\n### " + workload.name() + ": " + workload.title() + "\n");
-    text.append(figures(results)).append(comparisons(workload, results));
+    String heading = "\n### " + workload.name() + ": " + workload.title() + "\n";
+    return heading + figures(results) + comparisons(workload, results) + remarks(results);
+  }
+
+  static String remarks(Results results) {
+    StringBuilder text = new StringBuilder();
     results.notes().forEach(note -> text.append("\n" + note + "\n"));
     results
         .failures()
@@ -45,6 +41,7 @@ final class Report {
   }
 
   static String number(double value) {
+    if (Double.isNaN(value)) return "";
     double size = Math.abs(value);
     return String.format(
         Locale.ROOT, size >= 100 ? "%,.0f" : size > 0 && size < 2 ? "%.3f" : "%.1f", value);
@@ -58,79 +55,54 @@ final class Report {
     Table table = new Table(row("Server", metrics.stream().map(m -> m.label)));
     for (Server server : results.servers()) {
       String name = server.name() + (results.failures().containsKey(server) ? " **FAILED**" : "");
-      Stream<List<Double>> samples = metrics.stream().map(m -> results.samples(server, m));
-      table.add(row(name, samples.map(s -> s.isEmpty() ? "" : number(quantile(s, 0.5)))));
+      table.add(row(name, metrics.stream().map(m -> number(results.median(server, m)))));
     }
     return table;
   }
 
   private static Table comparisons(Workload workload, Results results) {
     Table table = new Table(List.of("Comparison", "By", "Median", "Quartiles", "Range", "Target"));
-    List<Target> targets = new ArrayList<>(workload.targets());
-    // A server that is not fully busy was held back by its load, and only the second ratio shows
-    // it.
-    boolean byRate = workload.metric() == Metric.RATE;
-    for (Metric metric :
-        byRate ? List.of(Metric.RATE, Metric.PER_CPU) : List.of(workload.metric())) {
+    List<Score> scores = new ArrayList<>(workload.scores(results));
+    for (Metric metric : compared(workload.metric())) {
       for (Server ours : results.servers()) {
         for (Server peer : results.servers()) {
           if (!ours.isSpindle() || peer.isSpindle()) continue;
-          compare(table, results, ours, peer, metric, take(targets, ours, peer, metric));
+          if (peer.isOtherBuild() && !peer.isOtherBuildOf(ours)) continue;
+          String pair = ours.name() + " / " + peer.name();
+          Spread ratio = Spread.of(results.ratios(ours, peer, metric));
+          if (ratio.isKnown()) compare(table, pair, metric, ratio, take(scores, pair, metric));
         }
       }
     }
-    for (Target t : targets) compare(table, results, t.server(), t.peer(), t.metric(), t);
+    for (Score s : scores) {
+      if (s.value().isKnown()) compare(table, s.comparison(), s.metric(), s.value(), s.verdict());
+    }
     return table;
   }
 
-  private static @Nullable Target take(
-      List<Target> targets, Server ours, Server peer, Metric metric) {
-    for (int i = 0; i < targets.size(); i++) {
-      Target t = targets.get(i);
-      if (t.server().equals(ours) && peer.equals(t.peer()) && t.metric() == metric) {
-        return targets.remove(i);
+  private static List<Metric> compared(Metric metric) {
+    return switch (metric) {
+      // A server that is not fully busy was held back by its load, which only the second shows.
+      case RATE -> List.of(Metric.RATE, Metric.PER_CPU);
+      case P99 -> List.of(Metric.P50, Metric.P99, Metric.P999);
+      default -> List.of(metric);
+    };
+  }
+
+  /** Removes the score of a comparison, if it has one, and returns its verdict. */
+  private static String take(List<Score> scores, String pair, Metric metric) {
+    for (int i = 0; i < scores.size(); i++) {
+      Score s = scores.get(i);
+      if (s.comparison().equals(pair) && s.metric() == metric && s.value().isKnown()) {
+        return scores.remove(i).verdict();
       }
     }
-    return null;
+    return "";
   }
 
-  private static void compare(
-      Table table,
-      Results results,
-      Server ours,
-      @Nullable Server peer,
-      Metric metric,
-      @Nullable Target target) {
-    List<Double> values =
-        peer == null ? results.samples(ours, metric) : results.ratios(ours, peer, metric);
-    if (values.isEmpty()) return;
-    double median = quantile(values, 0.5);
+  private static void compare(Table table, String pair, Metric by, Spread value, String verdict) {
     table.add(
-        List.of(
-            ours.name() + (peer == null ? "" : " / " + peer.name()),
-            metric.label,
-            number(median),
-            spread(values, 0.25),
-            spread(values, 0),
-            target == null ? "" : verdict(target, median)));
-  }
-
-  private static String verdict(Target target, double measured) {
-    return (target.metric().moreIsBetter ? "at least " : "at most ")
-        + number(target.bound())
-        + (target.isMetBy(measured) ? ": met" : ": **missed**");
-  }
-
-  private static String spread(List<Double> values, double tail) {
-    if (values.size() == 1) return "";
-    return number(quantile(values, tail)) + " to " + number(quantile(values, 1 - tail));
-  }
-
-  private static double quantile(List<Double> values, double fraction) {
-    List<Double> sorted = new ArrayList<>(values);
-    Collections.sort(sorted);
-    double rank = fraction * (sorted.size() - 1);
-    return (sorted.get((int) Math.floor(rank)) + sorted.get((int) Math.ceil(rank))) / 2;
+        List.of(pair, by.label, number(value.median()), value.quartiles(), value.range(), verdict));
   }
 
   private static List<String> row(String first, Stream<String> rest) {

@@ -3,6 +3,7 @@ package dev.spindle.bench;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -73,6 +74,17 @@ final class Results {
     return IntStream.range(0, Math.min(ours.size(), theirs.size()))
         .mapToObj(round -> ours.get(round) / theirs.get(round))
         .toList();
+  }
+
+  /** NaN if the server has no samples. */
+  double median(Server server, Metric metric) {
+    return Spread.of(samples(server, metric)).median();
+  }
+
+  /** The one with the best median. Those with no samples rank last, as NaN does. */
+  Server best(List<Server> peers, Metric metric) {
+    int sign = metric.moreIsBetter ? -1 : 1;
+    return Collections.min(peers, Comparator.comparingDouble(s -> sign * median(s, metric)));
   }
 
   List<Server> servers() {

@@ -8,13 +8,16 @@ import java.net.Socket;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Starts processes, and ends them all when it closes, the last first. */
 final class Scope implements AutoCloseable {
-  /** A server that is ready. */
-  record Running(Server server, Child process, int port) {}
+  /** A server that is ready. On a Unix socket, its port is the number in the socket's name. */
+  record Running(Server server, Child process, int port, boolean unix) {}
 
-  private static final String READY = "listening on 127.0.0.1:";
+  private static final Pattern READY =
+      Pattern.compile("listening on (127\\.0\\.0\\.1:|unix:@spindle-bench-)(\\d+)");
 
   private final Deque<Child> children = new ArrayDeque<>();
 
@@ -41,12 +44,13 @@ final class Scope implements AutoCloseable {
       int port = freePort();
       Child child = spawn(server.name(), core, server.fill(Server.PORT, port).command());
       child.await(() -> accepts(port));
-      return new Running(server, child, port);
+      return new Running(server, child, port, false);
     }
     Child child = spawn(server.name(), core, server.command());
-    String line = child.readLine();
-    while (!line.startsWith(READY)) line = child.readLine();
-    return new Running(server, child, Integer.parseInt(line.substring(READY.length())));
+    Matcher ready = READY.matcher(child.readLine());
+    while (!ready.matches()) ready.reset(child.readLine());
+    return new Running(
+        server, child, Integer.parseInt(ready.group(2)), ready.group(1).startsWith("unix"));
   }
 
   private static int freePort() throws IOException {

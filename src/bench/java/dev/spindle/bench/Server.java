@@ -1,5 +1,6 @@
 package dev.spindle.bench;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -16,6 +17,9 @@ record Server(String name, List<String> command, boolean spins) {
   /** Stands for the port of an echo server that is started for this one to relay to. */
   static final String BACKEND = "{backend}";
 
+  /** Begins the name of a server from another build of Spindle. */
+  static final String AGAINST = "against";
+
   Server(String name, List<String> command) {
     this(name, command, false);
   }
@@ -30,12 +34,32 @@ record Server(String name, List<String> command, boolean spins) {
     return new Server(name, longer, spins);
   }
 
+  Server onJdk17(Path home) {
+    List<String> older = new ArrayList<>(command);
+    older.set(0, home.resolve("bin/java").toString());
+    older.remove(Jvm.UNSAFE_ACCESS);
+    return new Server(name + "-17", older, spins);
+  }
+
+  /** The same server, as a peer that runs from another build of the tools jar. */
+  Server fromOtherBuild(Path jar) {
+    return new Server(AGAINST + "-" + name, replace(Servers.TOOLS, jar.toString()), spins);
+  }
+
+  boolean isOtherBuild() {
+    return name.startsWith(AGAINST);
+  }
+
+  boolean isOtherBuildOf(Server ours) {
+    return name.equals(AGAINST + "-" + ours.name);
+  }
+
   boolean isSpindle() {
     return name.startsWith("spindle");
   }
 
   boolean isJvm() {
-    return command.get(0).equals(Jvm.JAVA);
+    return command.get(0).endsWith("/bin/java");
   }
 
   boolean needs(String placeholder) {
@@ -43,8 +67,10 @@ record Server(String name, List<String> command, boolean spins) {
   }
 
   Server fill(String placeholder, int port) {
-    String value = Integer.toString(port);
-    return new Server(
-        name, command.stream().map(w -> w.replace(placeholder, value)).toList(), spins);
+    return new Server(name, replace(placeholder, Integer.toString(port)), spins);
+  }
+
+  private List<String> replace(String text, String by) {
+    return command.stream().map(word -> word.replace(text, by)).toList();
   }
 }

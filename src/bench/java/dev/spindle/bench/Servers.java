@@ -27,10 +27,13 @@ final class Servers {
   static final Server FLOOR = program("floor", "target/bench-bin/floor");
   static final Server FLOOR_SPIN =
       program("floor-spin", "target/bench-bin/floor --spin").spinning();
+  static final Server FLOOR_UNIX = program("floor", "target/bench-bin/floor --unix");
   static final Server NETTY = netty("netty", NETTY_CORE, "NettyEcho epoll");
   static final Server NETTY_SPIN = netty("netty-spin", NETTY_CORE, "NettyEcho spin").spinning();
   static final Server NETTY_IO_URING = netty("netty-io_uring", NETTY_CORE, "NettyEcho io_uring");
   static final Server NETTY_NIO = netty("netty-nio", NETTY_CORE, "NettyEcho nio");
+  static final Server NETTY_UNIX = netty("netty", NETTY_CORE, "NettyEcho unix");
+  static final Server ONE_NIO = oneNio("OneNioEcho " + PORT);
   static final Server VIRTUAL_THREADS =
       java("virtual-threads", "target/bench-classes" + PEERS + "VirtualThreadEcho");
 
@@ -55,6 +58,7 @@ final class Servers {
   static final Server NETTY_HTTP = netty("netty", NETTY_ALL, "NettyHttp " + SITE);
   static final Server ACTIVEJ =
       java("activej", Jvm.classPath("{activej,slf4j}-*") + PEERS + "ActiveJHttp " + SITE);
+  static final Server ONE_NIO_HTTP = oneNio("OneNioHttp " + PORT + " " + SITE);
 
   static final Server SPINDLE_KV = spindle("spindle", "kv");
   static final Server REDIS =
@@ -83,6 +87,16 @@ final class Servers {
 
   private static Server netty(String name, String classPath, String main) {
     return new Server(name, Jvm.command(Jvm.NETTY_FLAGS, "-cp " + classPath + PEERS + main));
+  }
+
+  static Server nettyForms(String form) {
+    return netty("netty-" + form, NETTY_ALL, "NettyForms " + form);
+  }
+
+  private static Server oneNio(String main) {
+    // The first entry has the libonenio.so that `make bench` builds.
+    return java(
+        "one-nio", "target/one-nio:" + Jvm.classPath("{one-nio,asm,slf4j}-*") + PEERS + main);
   }
 
   private static Server nettyTls(String name, String provider) {

@@ -9,7 +9,7 @@ final class Startup implements Trial {
   private static final int TIMEOUT_MILLIS = 30_000;
 
   @Override
-  public void run(Results results, Pace pace) throws InterruptedException {
+  public void run(Results results, Pace pace, Pool unused) throws InterruptedException {
     results.rounds("warming", 1, Startup::millisToFirstEcho); // Fills the page cache.
     results.rounds(
         "timing", pace.rounds(), s -> results.add(s, Metric.FIRST_ECHO, millisToFirstEcho(s)));

@@ -1,12 +1,9 @@
 package dev.spindle.bench;
 
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 
-/** A bound on the ratio of a server to a peer or, with no peer, on the server's own figure. */
-record Target(Server server, @Nullable Server peer, Metric metric, double bound) {
-  boolean isMetBy(double measured) {
-    // A server's own figure is a count, which the JVM's background work blurs by a fraction.
-    double value = peer == null ? Math.rint(measured) : measured;
-    return metric.moreIsBetter ? value >= bound : value <= bound;
-  }
-}
+/**
+ * A bound on the ratio of a server to the best of some peers or, with no peers, on the server's own
+ * figure.
+ */
+record Target(Server server, List<Server> peers, Metric metric, double bound) {}

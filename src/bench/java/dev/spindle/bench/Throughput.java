@@ -8,22 +8,29 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Measures rate, CPU time and allocation. All servers run at once and take short slices in turn,
  * because a machine's speed can drift by more than the servers differ.
- *
- * @param traced whether to count Spindle's system calls as well
  */
-record Throughput(Load.Source source, boolean traced) implements Trial {
+record Throughput(Load.Source source, Probes probes) implements Trial {
+  /** What is counted once the timing is over. */
+  enum Probes {
+    NONE,
+    /** What Spindle allocates. */
+    OURS,
+    /** What every JVM allocates, and Spindle's system calls. */
+    ALL
+  }
+
   @Override
-  public void run(Results results, Pace pace) throws InterruptedException {
+  public void run(Results results, Pace pace, Pool pool) throws InterruptedException {
     try (Scope scope = new Scope()) {
       Map<Server, Contestant> started = new HashMap<>();
-      results.rounds("starting", 1, s -> started.put(s, new Contestant(scope, s, source)));
+      results.rounds(
+          "starting", 1, s -> started.put(s, new Contestant(scope, pool.get(s), source)));
       Function<Server, Contestant> field = s -> requireNonNull(started.get(s));
       warm(results, field, pace);
       Map<Server, List<Contestant.Sample>> samples = new HashMap<>();
@@ -35,8 +42,10 @@ record Throughput(Load.Source source, boolean traced) implements Trial {
                   .computeIfAbsent(s, k -> new ArrayList<>())
                   .add(field.apply(s).run(pace.slice())));
       samples.forEach((server, taken) -> record(results, server, taken));
-      results.rounds("probing", 1, s -> probe(results, s, field.apply(s), pace.slice()));
     }
+    results.failures().keySet().forEach(pool::drop);
+    if (probes == Probes.NONE) return;
+    pool.afterTiming(() -> results.rounds("probing", 1, s -> probe(results, s, pace, pool)));
   }
 
   /** Keeps one server under load, printing its pid and then its rate each second. */
@@ -51,19 +60,19 @@ record Throughput(Load.Source source, boolean traced) implements Trial {
     }
   }
 
-  /** All warm for as long as any needs to, so that no idle timeout closes a connection. */
   private static void warm(Results results, Function<Server, Contestant> field, Pace pace)
       throws InterruptedException {
-    Set<String> compiling = new TreeSet<>();
-    Results.Turn turn =
-        s -> {
-          compiling.remove(s.name());
-          if (field.apply(s).warm(pace.slice())) compiling.add(s.name());
-        };
-    results.rounds("warming", pace.warmRounds(), turn);
-    results.roundsWhile(() -> !compiling.isEmpty(), "settling", pace.settleRounds(), turn);
-    if (!compiling.isEmpty()) {
-      results.note("Still compiling when timing began: " + String.join(", ", compiling) + ".");
+    Supplier<List<String>> cold =
+        () ->
+            results.servers().stream()
+                .filter(s -> !results.failures().containsKey(s) && !field.apply(s).isWarm(pace))
+                .map(Server::name)
+                .toList();
+    int most = pace.warmRounds() + pace.settleRounds();
+    results.roundsWhile(
+        () -> !cold.get().isEmpty(), "warming", most, s -> field.apply(s).warm(pace));
+    if (!cold.get().isEmpty()) {
+      results.note("Still compiling when timing began: " + String.join(", ", cold.get()) + ".");
     }
   }
 
@@ -76,6 +85,7 @@ record Throughput(Load.Source source, boolean traced) implements Trial {
       results.add(server, Metric.PER_CPU, slice.operations() * 1e9 / sample.cpuNanos());
       results.add(server, Metric.BUSY, 100.0 * sample.cpuNanos() / slice.nanos());
       results.add(server, Metric.CPU, sample.cpuNanos() / 1e3 / slice.operations());
+      slice.figures().forEach((metric, figure) -> results.add(server, metric, figure));
       operations += slice.operations();
       userNanos += sample.userNanos();
     }
@@ -83,14 +93,17 @@ record Throughput(Load.Source source, boolean traced) implements Trial {
     results.add(server, Metric.USER_CPU, userNanos / 1e3 / operations);
   }
 
-  private void probe(Results results, Server server, Contestant contestant, Duration slice)
+  private void probe(Results results, Server server, Pace pace, Pool pool)
       throws IOException, InterruptedException {
-    if (server.isJvm()) {
-      results.add(server, Metric.ALLOCATED, contestant.allocatedBytesPerOperation(slice));
-    }
-    if (traced && server.isSpindle()) {
-      results.note(
-          "System calls per operation, " + server.name() + ": " + Strace.count(contestant, slice));
+    boolean ours = server.isSpindle() || server.isOtherBuild();
+    if (!server.isJvm() || !(ours || probes == Probes.ALL)) return;
+    try (Scope scope = new Scope()) {
+      Contestant contestant = new Contestant(scope, pool.get(server), source);
+      results.add(server, Metric.ALLOCATED, contestant.allocatedBytesPerOperation(pace.slice()));
+      if (ours && probes == Probes.ALL) {
+        String calls = Strace.count(contestant, pace.slice());
+        results.note("System calls per operation, " + server.name() + ": " + calls);
+      }
     }
   }
 }

@@ -4,6 +4,6 @@ import java.io.IOException;
 
 /** A way of measuring servers. */
 interface Trial {
-  /** Measures each server that the results name, and leaves no process running. */
-  void run(Results results, Pace pace) throws IOException, InterruptedException;
+  /** Measures each server that the results name, and leaves no process running outside the pool. */
+  void run(Results results, Pace pace, Pool pool) throws IOException, InterruptedException;
 }

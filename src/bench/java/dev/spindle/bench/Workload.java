@@ -25,7 +25,16 @@ record Workload(
   }
 
   Workload target(Server peer, Metric by, double ratio) {
-    return target(new Target(servers.get(0), peer, by, ratio));
+    return target(new Target(servers.get(0), List.of(peer), by, ratio));
+  }
+
+  /** Adds the target that a server be no worse than the best of the peers. */
+  Workload level(Server ours, Metric by, Server... peers) {
+    return target(new Target(ours, List.of(peers), by, 1));
+  }
+
+  List<Score> scores(Results results) {
+    return targets.stream().map(t -> Score.of(name + ": " + title, t, results)).toList();
   }
 
   Workload target(Target target) {

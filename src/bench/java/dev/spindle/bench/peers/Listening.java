@@ -8,6 +8,7 @@ import java.net.SocketAddress;
 final class Listening {
   static final InetSocketAddress ANY_PORT = loopback(0);
   static final int BACKLOG = 4096;
+  static final int MAX_LINE_BYTES = 1 << 20;
 
   private Listening() {}
 
@@ -15,7 +16,16 @@ final class Listening {
     return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
   }
 
+  /** An abstract Unix name, which the generator makes again from the number at its end. */
+  static String unixName() {
+    return "spindle-bench-" + ProcessHandle.current().pid();
+  }
+
   static void announce(SocketAddress bound) {
-    System.out.println("listening on 127.0.0.1:" + ((InetSocketAddress) bound).getPort());
+    System.out.println(
+        "listening on "
+            + (bound instanceof InetSocketAddress tcp
+                ? "127.0.0.1:" + tcp.getPort()
+                : "unix:@" + unixName()));
   }
 }

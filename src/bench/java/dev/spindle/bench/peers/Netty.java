@@ -9,14 +9,16 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SelectStrategy;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.uring.IoUringIoHandler;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import java.util.function.Consumer;
 
-/** A Netty transport, which serves TCP with one loop that both accepts and reads. */
+/** A Netty transport, which serves with one loop that both accepts and reads. */
 record Netty(IoHandlerFactory io, Class<? extends ServerChannel> listener) {
   static Netty epoll() {
     return new Netty(EpollIoHandler.newFactory(), EpollServerSocketChannel.class);
@@ -25,6 +27,7 @@ record Netty(IoHandlerFactory io, Class<? extends ServerChannel> listener) {
   static Netty named(String transport) {
     return switch (transport) {
       case "epoll" -> epoll();
+      case "unix" -> new Netty(EpollIoHandler.newFactory(), EpollServerDomainSocketChannel.class);
       case "spin" -> spinning();
       case "io_uring" -> new Netty(IoUringIoHandler.newFactory(), IoUringServerSocketChannel.class);
       case "nio" -> new Netty(NioIoHandler.newFactory(), NioServerSocketChannel.class);
@@ -38,6 +41,7 @@ record Netty(IoHandlerFactory io, Class<? extends ServerChannel> listener) {
   }
 
   void serve(Consumer<Channel> onAccept) {
+    boolean unix = listener == EpollServerDomainSocketChannel.class;
     Channel bound =
         new ServerBootstrap()
             .group(new MultiThreadIoEventLoopGroup(1, io))
@@ -50,7 +54,7 @@ record Netty(IoHandlerFactory io, Class<? extends ServerChannel> listener) {
                     onAccept.accept(channel);
                   }
                 })
-            .bind(Listening.ANY_PORT)
+            .bind(unix ? new DomainSocketAddress("\0" + Listening.unixName()) : Listening.ANY_PORT)
             .syncUninterruptibly()
             .channel();
     Listening.announce(bound.localAddress());

@@ -3,7 +3,7 @@ package dev.spindle.bench.peers;
 import io.netty.channel.ChannelHandler.Sharable;
 import io.netty.channel.ChannelHandlerContext;
 
-/** Echo on Netty. The argument is the transport: epoll, spin, io_uring or nio. */
+/** Echo on Netty. The argument is the transport: epoll, unix, spin, io_uring or nio. */
 @Sharable
 final class NettyEcho extends BatchHandler {
   static final NettyEcho HANDLER = new NettyEcho();

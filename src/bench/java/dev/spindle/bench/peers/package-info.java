@@ -1,6 +1,6 @@
 /**
  * The servers that Spindle is compared with, each a main class with one loop. Each binds a free
- * port on loopback and prints it as Spindle's commands do.
+ * address and prints it as Spindle's commands do, or is given its port.
  */
 @NullMarked
 package dev.spindle.bench.peers;
