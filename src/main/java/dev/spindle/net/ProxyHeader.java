@@ -82,7 +82,9 @@ final class ProxyHeader {
     try {
       Address address = Address.parse((six ? "[" + host + "]" : host) + ":" + port);
       boolean isIpv4 = address.family() == Address.Family.IPV4 && address.host().equals(host);
-      if (six ? !host.contains("%") : isIpv4) return address;
+      // Address is meant for people, and forgives padding that the specification does not.
+      boolean exactPort = port.equals(Integer.toString(address.port()));
+      if (exactPort && (six ? !host.contains("%") : isIpv4)) return address;
     } catch (IllegalArgumentException expected) {
       // Refused below, in words that do not quote the peer.
     }

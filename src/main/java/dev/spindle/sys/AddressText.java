@@ -61,9 +61,18 @@ final class AddressText {
     try {
       if (!host.contains(":")) throw new UnknownHostException("it has no colon");
       String bracketed = host.startsWith("[") ? host : "[" + host + "]";
+      checkGroups(bracketed.substring(1).split("[%\\]]", 2)[0]);
       return Address.of(new InetSocketAddress(InetAddress.getByName(bracketed), port));
     } catch (UnknownHostException e) {
       throw malformed(host, "it is not an IPv6 address (" + e.getMessage() + ")");
+    }
+  }
+
+  /** The JDK lets any number of leading zeros pass, in a dotted end too. */
+  private static void checkGroups(String literal) throws UnknownHostException {
+    for (String group : literal.split(":", -1)) {
+      if (group.contains(".")) ipv4(group, 0);
+      else if (group.length() > 4) throw new UnknownHostException("a group is too long");
     }
   }
 
