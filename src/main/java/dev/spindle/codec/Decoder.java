@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface Decoder<T> {
   /**
-   * Consumes and returns one message, or returns null if more must arrive first.
+   * Consumes and returns one message, or returns null if more must arrive first. Leave part of a
+   * message unconsumed: that is how input that ends inside one is noticed.
    *
    * @throws ProtocolException if the bytes can never be a message, or the message is too long
    */

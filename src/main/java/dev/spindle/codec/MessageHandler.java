@@ -6,7 +6,7 @@ import dev.spindle.net.Handler;
 
 /**
  * A handler of whole messages, for one connection, on its loop's thread. A pause, a suspension or a
- * change of handler takes effect between two messages.
+ * change of handler takes effect between two messages. It holds nothing to close.
  *
  * @param <T> the type of a message
  */

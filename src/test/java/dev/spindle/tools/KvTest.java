@@ -114,6 +114,14 @@ class KvTest {
   }
 
   @Test
+  void typedCommandsTakeQuotesAndEscapesAsRedisDoes() throws Exception {
+    String typed = "PING \"\\x41\\n\\\"\\xZ\"\nPING a'\\'\\n'\nPING \"a\"b\nPING\n";
+    assertThat(raw(server.address(), typed, 99))
+        .isEqualTo(
+            "$5\r\nA\n\"xZ\r\n$4\r\na'\\n\r\n-ERR Protocol error: unbalanced quotes in request\r\n");
+  }
+
+  @Test
   void badInputGetsAnErrorAfterTheEarlierReplies() throws Exception {
     assertThat(raw(server.address(), "PING\r\n*1\r\n$4\r\na\r\nb\r\n*1\r\n$999999999\r\n", 99))
         .matches(

@@ -1,14 +1,10 @@
 package dev.spindle.tools.kv;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.spindle.buffer.Input;
 import dev.spindle.codec.Decoder;
 import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +16,6 @@ final class CommandDecoder implements Decoder<List<byte[]>> {
   private static final int MAX_ARGUMENTS = 1 << 20;
   private static final int MAX_DIGITS = 9;
   private static final int CRLF = '\r' << 8 | '\n';
-  private static final Pattern WORD = Pattern.compile("\"([^\"]*)\"|'([^']*)'|(\\S+)");
 
   private final Decoder<byte[]> lines = Decoder.delimited(new byte[] {'\n'}, 64 * 1024);
   private int count;
@@ -35,7 +30,10 @@ final class CommandDecoder implements Decoder<List<byte[]>> {
 
   @Override
   public @Nullable List<byte[]> decode(Input in) throws ProtocolException {
-    if (in.get(0) != '*') return words(lines.decode(in));
+    if (in.get(0) != '*') {
+      byte[] line = lines.decode(in);
+      return line == null ? null : Words.of(line);
+    }
     if (checked == 0) {
       count = number(in, 0, '*', MAX_ARGUMENTS);
       if (count < 0) return null;
@@ -96,17 +94,7 @@ final class CommandDecoder implements Decoder<List<byte[]>> {
   }
 
   @Override
-  public @Nullable List<byte[]> decodeLast(Input rest) {
-    return rest.get(0) == '*' ? null : words(rest.readBytes());
-  }
-
-  private static @Nullable List<byte[]> words(byte @Nullable [] line) {
-    if (line == null) return null;
-    List<byte[]> words = new ArrayList<>();
-    for (Matcher word = WORD.matcher(new String(line, ISO_8859_1)); word.find(); ) {
-      int group = word.group(1) != null ? 1 : word.group(2) != null ? 2 : 3;
-      words.add(word.group(group).getBytes(ISO_8859_1));
-    }
-    return words;
+  public @Nullable List<byte[]> decodeLast(Input rest) throws ProtocolException {
+    return rest.get(0) == '*' ? null : Words.of(rest.readBytes());
   }
 }

@@ -27,20 +27,23 @@ public final class Session implements Handler {
 
   @Override
   public void onData(Connection client, Input in) {
+    take(client, in, false);
+  }
+
+  @Override
+  public void onEnd(Connection client, Input rest) {
+    if (!rest.isEmpty()) take(client, rest, true);
+    client.close();
+  }
+
+  private void take(Connection client, Input in, boolean last) {
     try {
-      List<byte[]> command = decoder.decode(in);
+      List<byte[]> command = last ? decoder.decodeLast(in) : decoder.decode(in);
       if (command != null) run(client, command);
     } catch (ProtocolException e) {
       error(client, "ERR Protocol error: " + e.getMessage());
       client.close();
     }
-  }
-
-  @Override
-  public void onEnd(Connection client, Input rest) {
-    List<byte[]> last = rest.isEmpty() ? null : decoder.decodeLast(rest);
-    if (last != null) run(client, last);
-    client.close();
   }
 
   @Override
