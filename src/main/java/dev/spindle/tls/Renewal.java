@@ -1,6 +1,7 @@
 package dev.spindle.tls;
 
 import dev.spindle.loop.Loop;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A timer's task that reloads a context off the loop, and reports a lasting failure once. */
@@ -26,7 +27,7 @@ final class Renewal implements Runnable {
   /** A certificate and its key are not replaced at one instant, so one failure means nothing. */
   private void finished(@Nullable Throwable failure) {
     running = false;
-    String problem = failure == null ? null : failure.getMessage();
+    String problem = failure == null ? null : Objects.toString(failure.getMessage(), "" + failure);
     boolean lasting = problem != null && problem.equals(lastProblem);
     if (lasting && !reported) loop.report("keeping the old TLS certificates: " + problem, null);
     reported = lasting;

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SNIMatcher;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
@@ -31,6 +32,12 @@ public final class TlsContext {
   /** What SNI can carry: labels of letters, digits and hyphens, and no IP address (RFC 6066). */
   private static final Pattern HOST_NAME =
       Pattern.compile("(?![0-9.]+$)(?:(?!-)[A-Za-z0-9-]{1,63}(?<!-)(?:\\.|$))+");
+
+  /**
+   * With no matcher the JDK resumes a session under any name, which RFC 6066 forbids, and then
+   * gives the old name as the one that was asked for.
+   */
+  private static final List<SNIMatcher> ANY_NAME = List.of(SNIHostName.createSNIMatcher("(?s).*"));
 
   final Duration handshakeTimeout;
   private final boolean server;
@@ -144,6 +151,7 @@ public final class TlsContext {
     SSLEngine engine;
     if (serverName == null) {
       engine = context.createSSLEngine();
+      if (!isNative()) parameters.setSNIMatchers(ANY_NAME);
       if (clientCertificateOptional) parameters.setWantClientAuth(true);
       else parameters.setNeedClientAuth(!authorities.isEmpty());
     } else {

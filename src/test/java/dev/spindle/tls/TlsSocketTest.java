@@ -3,6 +3,7 @@ package dev.spindle.tls;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.spindle.buffer.Input;
 import dev.spindle.net.CloseReason;
@@ -16,9 +17,11 @@ import dev.spindle.support.Rig;
 import dev.spindle.sys.SocketOption;
 import java.io.IOException;
 import java.net.Socket;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
@@ -132,6 +135,63 @@ class TlsSocketTest {
     if (provider.equals("Conscrypt") && version.equals("TLSv1.3")) return;
     Await.until("the clock moves", () -> System.currentTimeMillis() > created);
     assertThat(echoing(context).getSession().getCreationTime()).isEqualTo(created);
+  }
+
+  /** Runs openssl's client until the server closes, and returns all that it prints. */
+  private String openssl(String options) throws Exception {
+    String words = "s_client -ign_eof -connect " + listener.address() + " " + options;
+    try (Child client = Child.program("openssl", words.split(" "))) {
+      return client.input(new byte[0]).succeed();
+    }
+  }
+
+  private void greetAndClose(Function<Connection, String> greeting) throws Exception {
+    serve(
+        () ->
+            new Recorder() {
+              @Override
+              public void onOpen(Connection c) {
+                c.write(greeting.apply(c));
+                c.close();
+              }
+            });
+  }
+
+  @Test
+  void aSessionIsResumedOnlyUnderTheNameThatItWasMadeFor() throws Exception {
+    greetAndClose(c -> "<" + Tls.serverName(c) + ">");
+    Path session = Pki.file(provider + version + ".session");
+    assertThat(openssl("-servername a.test -sess_out " + session)).contains("<a.test>");
+    if (provider.equals("Conscrypt") && version.equals("TLSv1.3")) return;
+    assertThat(openssl("-servername a.test -sess_in " + session)).contains("<a.test>", "Reused,");
+    String other = openssl("-servername b.test -sess_in " + session);
+    assertThat(other).contains("<b.test>");
+    // Conscrypt has no setting for this, but does give the new name.
+    if (provider.equals("SunJSSE")) assertThat(other).contains("New,");
+  }
+
+  @Test
+  void aClientThatWantsSmallRecordsGetsEverything() throws Exception {
+    String reply = "0123456789".repeat(20_000);
+    greetAndClose(c -> reply);
+    assertThat(openssl("-quiet -maxfraglen 512").equals(reply)).isTrue();
+  }
+
+  @Test
+  void aKeyUpdateAfterThisSideHasEndedLosesNoInput() throws Exception {
+    assumeTrue(version.equals("TLSv1.3"), "TLS 1.2 has no key updates");
+    serve(Recorder::new);
+    SSLSocket socket = connect(Pki.jdk(version));
+    socket.getOutputStream().write('a');
+    Recorder handler = served.take();
+    Await.until("it is open", () -> handler.text().equals("a"));
+    rig.run(latest::end);
+    socket.startHandshake();
+    socket.getOutputStream().write("after".getBytes(UTF_8));
+    socket.shutdownOutput();
+    raw.shutdownOutput();
+    assertThat(Await.result(handler.closed)).isNull();
+    assertThat(handler.text()).isEqualTo("aafter");
   }
 
   @Test
