@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.spindle.buffer.Input;
 import dev.spindle.loop.Workers;
+import dev.spindle.loop.hook.Unclaimed;
 import dev.spindle.net.Callback;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.Connection;
@@ -14,6 +15,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +28,10 @@ import org.jspecify.annotations.Nullable;
  * #fail}s, and then whatever is written to it is dropped.
  */
 public final class Exchange extends Request {
-  /** A callback with no argument. If it throws, the exchange {@linkplain #fail fails}. */
+  /** A callback with no argument, run on the loop. If it throws, its exchange fails. */
   @FunctionalInterface
   public interface Action {
-    /** Runs on the loop. */
+    /** Acts, and must not block. */
     void run() throws Exception;
   }
 
@@ -68,8 +70,13 @@ public final class Exchange extends Request {
     read(new WholeBody(contentLength, max, Objects.requireNonNull(callback)));
   }
 
-  /** Passes on a body of any size as it arrives, and then calls {@code onEnd}. */
-  public void streamBody(BodyHandler onData, Action onEnd) {
+  /**
+   * Passes on a body of any size as it arrives, and then calls {@code onEnd}. A write that
+   * overfills a connection holds back the next piece.
+   *
+   * @param onData must consume all of each piece, which is never empty and is lent for that call
+   */
+  public void streamBody(Callback<Input> onData, Action onEnd) {
     read(RequestBody.streaming(Objects.requireNonNull(onData), Objects.requireNonNull(onEnd)));
   }
 
@@ -247,8 +254,9 @@ public final class Exchange extends Request {
     if (body != null && !body.hasArrived()) {
       throw new HttpException(400, "an upgrade cannot follow a body that is unread");
     }
+    // A browser refuses a 101 that names the protocol twice.
+    reply.upgrade = null;
     reply.addHeader("Upgrade", protocol);
-    reply.append("Connection", "Upgrade");
     if (expectsContinue && contentLength == 0) session.writer.writeContinue(connection());
     reply.begin(this, 101, null, 0, null, false);
     ended = true;
@@ -286,7 +294,8 @@ public final class Exchange extends Request {
 
   /**
    * Calls back on the loop with the result of a stage, even if the exchange is aborted by then. The
-   * request's body waits meanwhile. If the stage fails, so does the exchange.
+   * request's body waits meanwhile. If the stage fails, so does the exchange. If the loop closes
+   * first, a result that is an {@link OpenFile} is closed.
    */
   @SuppressWarnings("NullAway") // With no failure, the result is null only if T allows it.
   public <T extends @Nullable Object> void await(
@@ -298,6 +307,7 @@ public final class Exchange extends Request {
             stage,
             (result, failure) -> {
               if (held != null) held.holds--;
+              if (failure instanceof CancellationException) stage.thenAccept(Unclaimed::release);
               if (failure != null) fail(failure);
               else guard(() -> then.accept(result));
               if (held == null || over) return;

@@ -8,14 +8,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.RejectedExecutionException;
 
 /**
  * Serves the files under a folder to GET and HEAD, with conditional requests and single ranges. It
  * serves no hidden file, lists no folder, and follows a link only to a file under the same root.
  * Files are opened on the {@linkplain Workers#shared shared workers}. It keeps no state, so any
- * number of loops may share it, in either style.
+ * number of loops may share it, in either style, and there is nothing to close.
  */
 public final class FileHandler implements HttpHandler {
   private static final String INDEX = "index.html";
@@ -61,20 +61,14 @@ public final class FileHandler implements HttpHandler {
       return;
     }
     String name = rest.endsWith("/") ? rest + INDEX : rest;
-    CompletableFuture<OpenFile> opening = Workers.shared().submit(() -> open(name));
+    CompletionStage<OpenFile> opening = Workers.shared().submit(() -> open(name));
     exchange.session.loop.await(
         opening,
         (file, failure) -> {
           if (file != null) exchange.guard(() -> FileReply.send(exchange, file, name));
-          else if (failure instanceof CancellationException) closeWhenOpen(opening);
+          else if (failure instanceof CancellationException) opening.thenAccept(OpenFile::close);
           else if (failure != null) exchange.guard(() -> explain(exchange, failure));
         });
-  }
-
-  /** The loop has closed, and nobody else will take the file. */
-  @SuppressWarnings("FutureReturnValueIgnored") // If opening fails, there is nothing to close.
-  private static void closeWhenOpen(CompletableFuture<OpenFile> opening) {
-    opening.thenAccept(OpenFile::close);
   }
 
   /** One rule covers dot segments, and files such as .git and .env that nobody means to publish. */

@@ -24,7 +24,8 @@ final class FileReply {
     Instant changed = file.modified();
     long nanos = changed.getEpochSecond() * 1_000_000_000 + changed.getNano();
     tag = '"' + Long.toHexString(nanos) + '-' + Long.toHexString(file.size()) + '"';
-    modified = Math.min(changed.getEpochSecond(), System.currentTimeMillis() / 1000);
+    // Last-Modified may not be later than Date (RFC 9110 8.8.2.1).
+    modified = Math.min(changed.getEpochSecond(), exchange.session.writer.epochSecond());
   }
 
   /** Sends a file, or a reply in its place, and sees to its closing. */
@@ -80,9 +81,9 @@ final class FileReply {
 
   /** Returns false if the whole file is due: a range that is malformed, or several, is ignored. */
   private boolean sendRange(String type) {
-    String header = exchange.header("Range");
-    if (header == null || exchange.head || file.size() == 0 || !isSameVersion()) return false;
-    Matcher range = RANGE.matcher(header);
+    List<String> lines = exchange.headers("Range");
+    if (lines.size() != 1 || exchange.head || file.size() == 0 || !isSameVersion()) return false;
+    Matcher range = RANGE.matcher(lines.get(0));
     if (!range.matches()) return false;
     boolean suffix = range.group(1).isEmpty();
     boolean open = range.group(2).isEmpty();
@@ -102,8 +103,8 @@ final class FileReply {
   }
 
   private boolean isSameVersion() {
-    String version = exchange.header("If-Range");
-    return version == null || version.equals(tag) || version.equals(Dates.format(modified));
+    return exchange.headers("If-Range").stream()
+        .allMatch(version -> version.equals(tag) || version.equals(Dates.format(modified)));
   }
 
   private static long number(String digits) {

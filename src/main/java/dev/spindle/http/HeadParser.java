@@ -1,5 +1,6 @@
 package dev.spindle.http;
 
+import static dev.spindle.http.Syntax.isDigit;
 import static dev.spindle.http.Syntax.matches;
 import static dev.spindle.http.Syntax.skipBlanks;
 import static dev.spindle.http.Syntax.skipToken;
@@ -66,21 +67,24 @@ final class HeadParser {
     into.pathStart = target;
     into.targetEnd = end;
     int after = word(bytes, end + 1) == HTTP_1_1 ? end + 9 : unusualVersion(bytes, end + 1, into);
-    if (bytes[target] != '/' && after != INCOMPLETE) unusualTarget(bytes, into);
+    if (after == INCOMPLETE) return INCOMPLETE;
+    // A 2xx reply would tell the client that a tunnel is open, whatever the target.
+    if (!get && into.is(start, space, "CONNECT")) {
+      throw new HttpException(501, "this server is not a proxy");
+    }
+    if (bytes[target] != '/') unusualTarget(bytes, into);
     return after;
   }
 
   private static void unusualTarget(byte[] bytes, Request into) throws HttpException {
     int from = into.targetStart;
-    if (into.is(into.start, from - 1, "CONNECT")) {
-      throw new HttpException(501, "this server is not a proxy");
-    }
     if (into.is(into.start, into.targetEnd, "OPTIONS *")) return;
     int host = from + (matches(bytes, from, from + 8, "https://") ? 8 : 7);
     if (host == from + 8 || matches(bytes, from, host, "http://")) {
       int end = Syntax.skipHost(bytes, host);
       into.pathStart = end;
-      if (end > host && (bytes[end] == '/' || bytes[end] == '?' || bytes[end] == ' ')) return;
+      boolean named = end > host && bytes[host] != ':';
+      if (named && (bytes[end] == '/' || bytes[end] == '?' || bytes[end] == ' ')) return;
     }
     throw new HttpException(400, "the target is neither a path nor an http URL");
   }
@@ -197,9 +201,5 @@ final class HeadParser {
   private int bad(int at, String problem) throws HttpException {
     if (at >= limit) return INCOMPLETE;
     throw new HttpException(400, problem);
-  }
-
-  private static boolean isDigit(byte b) {
-    return b >= '0' && b <= '9';
   }
 }

@@ -89,6 +89,16 @@ final class HeadReader {
     return true;
   }
 
+  /** Returns why a head that was cut off is refused. A fault decides, however it was split. */
+  HttpException faultOf(Input rest, Request into) {
+    try {
+      parser.parse(copy(rest, rest.size()), 0, into);
+      return Session.truncated();
+    } catch (HttpException e) {
+      return e;
+    }
+  }
+
   private int findEnd(Input in, int available) {
     for (int at = scanned; (at = in.indexOf((byte) '\n', at, available)) >= 0; at++) {
       int before = at > 0 && in.get(at - 1) == '\r' ? at - 2 : at - 1;

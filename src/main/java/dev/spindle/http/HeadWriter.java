@@ -55,6 +55,12 @@ final class HeadWriter implements AutoCloseable {
     size = keptSize;
   }
 
+  /** Returns the time that a reply in this turn gives as its Date. */
+  long epochSecond() {
+    if (turn != loop.turns()) readClock();
+    return second;
+  }
+
   private void readClock() {
     turn = loop.turns();
     long now = System.currentTimeMillis() / 1000;
@@ -109,14 +115,12 @@ final class HeadWriter implements AutoCloseable {
     if (count > buffer.length - size) buffer = Arrays.copyOf(buffer, 2 * (size + count));
   }
 
-  /** Ends the head and writes it. Returns whether the connection took it. */
-  boolean finish(Connection to, byte @Nullable [] body) {
+  /** Ends the head and writes it. */
+  void finish(Connection to, byte @Nullable [] body) {
     endLine();
-    if (body != null && body.length > INLINE_BODY_BYTES) {
-      return to.write(buffer, 0, size) && to.write(body);
-    }
-    if (body != null) add(body);
-    return to.write(buffer, 0, size);
+    if (body != null && body.length <= INLINE_BODY_BYTES) add(body);
+    to.write(buffer, 0, size);
+    if (body != null && body.length > INLINE_BODY_BYTES) to.write(body);
   }
 
   void writeContinue(Connection to) {

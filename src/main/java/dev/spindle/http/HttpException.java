@@ -4,7 +4,7 @@ import java.io.IOException;
 
 /**
  * A request is refused. Thrown from a handler, it becomes a reply with its status and its message
- * as plain text, and is not reported as a fault.
+ * as plain text, and is not reported as a fault. Any thread may make one.
  */
 public final class HttpException extends IOException {
   private static final long serialVersionUID = 1;

@@ -1,6 +1,9 @@
 package dev.spindle.http;
 
-/** Answers requests. It is called on the connection's loop, or on a fiber of that loop. */
+/**
+ * Answers requests. It is called on the connection's loop, or on a fiber of that loop, so one that
+ * several loops share runs on several threads. The server never closes it.
+ */
 @FunctionalInterface
 public interface HttpHandler {
   /**

@@ -5,9 +5,9 @@ import dev.spindle.net.Options;
 import java.time.Duration;
 
 /**
- * What a server puts up with. Immutable: each method returns a changed copy, starting from {@link
- * #DEFAULT}. A timeout is never early, may be up to a quarter late, and is turned off by {@link
- * Options#NEVER}.
+ * What a server puts up with. Immutable, so any thread may use it: each method returns a changed
+ * copy, starting from {@link #DEFAULT}. A timeout is never early, may be up to a quarter late, and
+ * is turned off by {@link Options#NEVER}.
  */
 public final class HttpLimits implements Cloneable {
   /** The defaults, which each method states. */

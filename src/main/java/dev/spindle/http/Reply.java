@@ -23,6 +23,9 @@ final class Reply {
   private Framing framing = Framing.NONE;
   private long owed;
 
+  /** The protocols of the Upgrade header, which Connection has to name (RFC 9110 7.8). */
+  @Nullable String upgrade;
+
   /** 0 until the head is written. */
   int status;
 
@@ -40,6 +43,7 @@ final class Reply {
           throw new IllegalArgumentException(
               "the server writes " + name + " itself; respond and begin take a type and a length");
       case "connection" -> last |= value.toLowerCase(Locale.ROOT).contains("close");
+      case "upgrade" -> upgrade = upgrade == null ? value : upgrade + ", " + value;
       default -> append(name, value);
     }
   }
@@ -51,6 +55,7 @@ final class Reply {
 
   void clearHeaders() {
     headers = null;
+    upgrade = null;
   }
 
   /**
@@ -81,6 +86,10 @@ final class Reply {
     last |= framing == Framing.UNTIL_CLOSE;
     if (last && code >= 200) writer.add(HeadWriter.CLOSE);
     else if (to.http10) writer.add(HeadWriter.KEEP_ALIVE);
+    if (upgrade != null) {
+      append("Upgrade", upgrade);
+      append("Connection", "Upgrade");
+    }
     if (headers != null) writer.add(headers.toString().getBytes(UTF_8));
     writer.finish(to.session.connection, sendsBody() ? body : null);
   }

@@ -58,7 +58,7 @@ public abstract sealed class Request permits Exchange {
     int length = 0;
     for (int at = pathStart; at < end; at++) {
       int b = bytes[at];
-      if (b == '%' && HexFormat.isHexDigit(bytes[at + 1]) && HexFormat.isHexDigit(bytes[at + 2])) {
+      if (Syntax.isEscape(bytes, at)) {
         b = HexFormat.fromHexDigit(bytes[at + 1]) << 4 | HexFormat.fromHexDigit(bytes[at + 2]);
         at += 2;
       }

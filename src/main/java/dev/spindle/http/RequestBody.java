@@ -1,6 +1,7 @@
 package dev.spindle.http;
 
 import dev.spindle.buffer.Input;
+import dev.spindle.net.Callback;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,16 +55,17 @@ final class RequestBody {
     continueOwed = exchange.expectsContinue && !framing.isComplete();
   }
 
-  /** Returns a reader that lends each piece to a handler. */
-  static Reader streaming(BodyHandler handler, Exchange.Action onEnd) {
+  /** Returns a reader that lends each piece to a callback. */
+  static Reader streaming(Callback<Input> onData, Exchange.Action onEnd) {
     return new Reader() {
       @Override
       public void take(Input in, int count) throws Exception {
         // The connection's own input needs no copy, but must not show what follows the piece.
         Input piece = count == in.size() ? in : Input.of(in.readBytes(count));
-        handler.onData(piece);
+        onData.accept(piece);
         if (!piece.isEmpty()) {
-          throw new IllegalStateException("a BodyHandler left " + piece.size() + " bytes unread");
+          throw new IllegalStateException(
+              "onData left " + piece.size() + " bytes of a body unread");
         }
       }
 

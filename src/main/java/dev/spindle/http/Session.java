@@ -223,9 +223,11 @@ final class Session implements Handler {
   public void onEnd(Connection from, Input rest) {
     inputEnded = true;
     Exchange exchange = current;
-    if (exchange == null) {
-      if (heads.isInsideHead()) refuse(truncated());
-      else connection.close();
+    if (exchange == null && heads.isInsideHead()) {
+      Exchange cutOff = new Exchange(this);
+      cutOff.refuse(heads.faultOf(rest, cutOff));
+    } else if (exchange == null) {
+      connection.close();
     } else if (exchange.body != null && !exchange.body.hasArrived()) {
       // A handler that has not asked for the body may still answer without it.
       if (exchange.body.hasReader() || exchange.body.wantsBytes()) refuse(truncated());

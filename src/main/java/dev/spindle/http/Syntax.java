@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.HexFormat;
 
 /**
  * The character classes of RFC 9110, and scans over them. A scan checks no limit: its array ends in
@@ -17,7 +18,7 @@ final class Syntax {
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
   private static final long ONES = 0x0101010101010101L;
   private static final boolean[] TOKEN = lettersDigitsAnd("!#$%&'*+-.^_`|~");
-  private static final boolean[] HOST = lettersDigitsAnd("-._~%!$&'()*+,;=:[]");
+  private static final boolean[] NAME = lettersDigitsAnd("-._~!$&'()*+,;=");
 
   private Syntax() {}
 
@@ -31,6 +32,10 @@ final class Syntax {
 
   static boolean isToken(int c) {
     return c >= 0 && c < TOKEN.length && TOKEN[c];
+  }
+
+  static boolean isDigit(byte b) {
+    return b >= '0' && b <= '9';
   }
 
   static boolean isBlank(int c) {
@@ -58,10 +63,35 @@ final class Syntax {
     return at;
   }
 
+  /** Skips a host and any port, as RFC 3986 has them. The host may be empty. */
   static int skipHost(byte[] bytes, int from) {
-    int at = from;
-    while (HOST[bytes[at] & 0xff]) at++;
+    int at = bytes[from] == '[' ? skipLiteral(bytes, from) : skipName(bytes, from);
+    if (bytes[at] != ':') return at;
+    at++;
+    while (isDigit(bytes[at])) at++;
     return at;
+  }
+
+  private static int skipName(byte[] bytes, int from) {
+    int at = from;
+    while (NAME[bytes[at] & 0xff] || isEscape(bytes, at)) at++;
+    return at;
+  }
+
+  /** Some clients leave an IPv6 address's zone in. */
+  private static int skipLiteral(byte[] bytes, int from) {
+    int at = from + 1;
+    while (HexFormat.isHexDigit(bytes[at]) || bytes[at] == ':' || bytes[at] == '.') at++;
+    if (at == from + 1) return from;
+    if (bytes[at] == '%') at = skipName(bytes, at + 1);
+    return bytes[at] == ']' ? at + 1 : from;
+  }
+
+  /** Returns whether a percent sign and two hexadecimal digits start here. */
+  static boolean isEscape(byte[] bytes, int at) {
+    return bytes[at] == '%'
+        && HexFormat.isHexDigit(bytes[at + 1])
+        && HexFormat.isHexDigit(bytes[at + 2]);
   }
 
   static int skipBlanks(byte[] bytes, int from) {

@@ -8,6 +8,7 @@ import dev.spindle.net.Listener;
 import dev.spindle.support.Await;
 import dev.spindle.support.Child;
 import dev.spindle.support.Rig;
+import dev.spindle.sys.OpenFile;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
@@ -233,6 +235,34 @@ class HttpFilesTest {
               answer.status() + " " + answer.headers().get("Content-Range") + " " + answer.text())
           .isEqualTo(each.getValue());
     }
+  }
+
+  @Test
+  void aHeaderThatComesTwiceIsNotJudgedByItsFirstLine() throws Exception {
+    String tag = "If-Range: " + client.ask(DIGITS).headers().get("ETag");
+    assertThat(client.ask(DIGITS, "Range: bytes=1-2", "Range: bytes=5-6").status()).isEqualTo(200);
+    assertThat(client.ask(DIGITS, "Range: bytes=1-2", tag, "If-Range: \"b\"").status())
+        .isEqualTo(200);
+  }
+
+  @Test
+  void aFileThatIsOffloadedWhileTheLoopClosesIsClosed() throws Exception {
+    CompletableFuture<OpenFile> opening = new CompletableFuture<>();
+    CompletableFuture<Void> awaited = new CompletableFuture<>();
+    HttpHandler handler =
+        e -> {
+          e.await(opening, file -> e.respond(200, "text/plain", file, 0, file.size()));
+          awaited.complete(null);
+        };
+    try (Wire waiting = new Wire(rig.listen(c -> Http.serve(c, handler)).address())) {
+      waiting.send(Wire.head("GET /"));
+      Await.result(awaited);
+      rig.close();
+    }
+    OpenFile file = OpenFile.open(root + "/digits.txt");
+    opening.complete(file);
+    assertThat(file.isOpen()).isFalse();
+    assertThat(rig.reports.remove(0)).contains("the loop closed");
   }
 
   @Test

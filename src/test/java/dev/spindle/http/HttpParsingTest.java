@@ -34,6 +34,8 @@ class HttpParsingTest {
           Map.entry(head("M-SEARCH /a%3Fb"), "M-SEARCH /a?b null test <>"),
           Map.entry(head("OPTIONS *"), "OPTIONS * null test <>"),
           Map.entry(head("GET HTTP://[::1]:80?q"), "GET / q [::1]:80 <>"),
+          Map.entry(head("GET http://[fe80::1%eth0]/"), "GET / null [fe80::1%eth0] <>"),
+          Map.entry(head("GET http://%61:/"), "GET / null %61: <>"),
           Map.entry(head("GET https://other/p"), "GET /p null other <>"),
           Map.entry("\r\n\r\nGET / HTTP/1.1\r\nhOST:a \r\n\r\n", "GET / null a <>"),
           Map.entry("GET /typed HTTP/1.1\nHost: a\n\n", "GET /typed null a <>"),
@@ -63,6 +65,14 @@ class HttpParsingTest {
               head("GET *"),
               head("GET index.html"),
               head("GET http://user@host/"),
+              head("GET http://:80/"),
+              head("GET http://a:b/"),
+              "GET / HTTP/1.1\r\nHost: a:80:80\r\n\r\n",
+              "GET / HTTP/1.1\r\nHost: a:http\r\n\r\n",
+              "GET / HTTP/1.1\r\nHost: a%\r\n\r\n",
+              "GET / HTTP/1.1\r\nHost: [::1\r\n\r\n",
+              "GET / HTTP/1.1\r\nHost: [::1]a\r\n\r\n",
+              "GET / HTTP/1.1\r\nHost: [a.example]\r\n\r\n",
               head("GET /", "Host: second"),
               head("GET /", "X : 1"),
               head("GET /", ": 1"),
@@ -101,7 +111,10 @@ class HttpParsingTest {
               head("GET /", "X: 1\r\n".repeat(7) + "X: 1"),
               CHUNKED + "0\r\n" + "X: 1\r\n".repeat(1001) + "\r\n"),
           501,
-          List.of(head("CONNECT test:443"), head("PUT /", "Transfer-Encoding: gzip, chunked")),
+          List.of(
+              head("CONNECT test:443"),
+              head("CONNECT /"),
+              head("PUT /", "Transfer-Encoding: gzip, chunked")),
           505,
           List.of("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"));
 
@@ -234,15 +247,13 @@ class HttpParsingTest {
   }
 
   @Property(tries = 500, seed = "9110")
-  void damagedRequestsAreNeverAFaultAndGetTheSameStatusesHoweverSplit(
+  void damagedRequestsAreNeverAFaultAndGetTheSameRepliesHoweverSplit(
       @ForAll("pipelines") String requests, @ForAll long seed) throws Exception {
     Random random = new Random(seed);
     byte[] bytes = requests.getBytes(UTF_8);
     byte[] likely = {'\r', '\n', ' ', ':', '%', '0', 0, (byte) random.nextInt()};
     bytes[random.nextInt(Math.min(bytes.length, 200))] = likely[random.nextInt(likely.length)];
-    // A head that never ends is refused either for its fault or for being cut off.
-    String refusal = "(?s)(HTTP/1.1 [45]\\d\\d).*";
-    assertThat(serve(bytes, LIMITS, () -> 1 + random.nextInt(40)).replaceAll(refusal, "$1"))
-        .isEqualTo(serve(bytes, LIMITS, () -> bytes.length).replaceAll(refusal, "$1"));
+    assertThat(serve(bytes, LIMITS, () -> 1 + random.nextInt(40)))
+        .isEqualTo(serve(bytes, LIMITS, () -> bytes.length));
   }
 }

@@ -369,6 +369,22 @@ abstract class ServerContract extends LimitsContract {
   }
 
   @Test
+  void theUpgradeHeaderComesOnceAndIsNamedInConnection() throws Exception {
+    Wire client =
+        start(
+            e -> {
+              e.addHeader("Upgrade", "echo").addHeader("Connection", "Upgrade");
+              if (e.offersUpgrade("echo")) e.upgrade("echo").handle(Connection::write);
+              else e.respond(426);
+            });
+    for (String offer : List.of("Upgrade: other", "Upgrade: echo")) {
+      assertThat(client.ask("GET /", "Connection: Upgrade", offer).headers())
+          .containsEntry("Upgrade", "echo")
+          .containsEntry("Connection", "Upgrade");
+    }
+  }
+
+  @Test
   void anOfferToUpgradeThatIsIgnoredLosesNoBody() throws Exception {
     Wire client = start(this::echoWhole);
     for (String offer : List.of("Upgrade: h2c", "Upgrade: TLS/1.2")) {
