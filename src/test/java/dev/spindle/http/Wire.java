@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.spindle.support.Rig;
 import dev.spindle.sys.Address;
 import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -28,6 +29,12 @@ final class Wire implements AutoCloseable {
   Wire(Address address) throws IOException {
     socket = Rig.connect(address);
     in = new BufferedInputStream(socket.getInputStream());
+  }
+
+  /** Reads replies that have already been recorded. */
+  Wire(byte[] replies) {
+    socket = null;
+    in = new ByteArrayInputStream(replies);
   }
 
   /** Returns an HTTP/1.1 head for a method and a target. */
