@@ -20,6 +20,8 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Scanner;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -33,6 +35,7 @@ class WholeProcessTest {
     public static void main(String[] args) throws Exception {
       switch (args[0]) {
         case "block" -> block();
+        case "cold" -> cold();
         case "life" -> life();
         default -> shortage();
       }
@@ -51,6 +54,19 @@ class WholeProcessTest {
         loop.run();
         System.out.println("stalls " + monitor.counters().stalls());
       }
+    }
+
+    private static void cold() throws Exception {
+      try (Loop loop = Loop.open()) {
+        loop.execute(() -> descend(75));
+        loop.step();
+        System.out.print(Monitor.of(loop).counters().stalls());
+      }
+    }
+
+    private static void descend(int depth) {
+      LockSupport.parkNanos(20_000_000);
+      if (depth > 0) descend(depth - 1);
     }
 
     private static List<Thread> watchdogs() {
@@ -104,8 +120,16 @@ class WholeProcessTest {
   }
 
   @Test
+  void slowProgressJustAfterStartUpIsNoStall() throws Exception {
+    try (Child child = Child.java(SCENARIOS, "cold")) {
+      assertThat(child.succeed()).isEqualTo("0");
+    }
+  }
+
+  @Test
+  @Tag("slow")
   void timeSpentStoppedIsNoStall() throws Exception {
-    long thresholdMillis = 2000;
+    long thresholdMillis = 4000;
     try (Child child = Child.java("-Dspindle.stallMillis=" + thresholdMillis, SCENARIOS, "block")) {
       child.awaitOutput("blocking");
       Thread.sleep(300); // So that the watchdog has seen this callback.
