@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Describes a loop's connections for a dump, those in trouble first. Any thread: it only reads, and
@@ -20,7 +19,7 @@ final class Census {
 
   static void dump(List<Connection> connections, Lines out) {
     List<Row> rows = new ArrayList<>();
-    Map<Object, Connection> waitsFor = new IdentityHashMap<>();
+    IdentityHashMap<Object, Connection> waitsFor = new IdentityHashMap<>();
     long queued = 0;
     int suspended = 0;
     for (Connection connection : connections) {
@@ -51,7 +50,7 @@ final class Census {
     out.more(2, rows.size() - SHOWN);
   }
 
-  private static String describe(Row row, Map<Object, Connection> waitsFor) {
+  private static String describe(Row row, IdentityHashMap<Object, Connection> waitsFor) {
     Connection connection = row.connection;
     Inbound inbound = connection.inbound;
     StringBuilder line = new StringBuilder().append(connection.remoteAddress());

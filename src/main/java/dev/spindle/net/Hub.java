@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +67,7 @@ final class Hub implements AutoCloseable, Part {
   private final Runnable settleAll = this::settleAll;
 
   /** Where handlers were set, while origins are on. */
-  private @Nullable Map<Connection, Origin> origins;
+  private @Nullable IdentityHashMap<Connection, Origin> origins;
 
   /** The last connection to have a callback that is not for input, and the beat of that. */
   private @Nullable Connection called;

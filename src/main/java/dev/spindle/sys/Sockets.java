@@ -224,12 +224,13 @@ public final class Sockets {
   public static int get(int fd, SocketOption option) throws SysException {
     byte[] bytes = new byte[Integer.BYTES];
     long result = getsockopt0(fd, option.level, option.number, bytes);
-    if (TRACED)
+    if (TRACED) {
       Trace.call(
           "getsockopt",
           fd + ", " + option,
           Math.min(result, 0),
           " {" + struct(bytes).getInt() + "}");
+    }
     if (result < 0) checkTraced(result, "getsockopt", "get " + option + " of", fd);
     return struct(bytes).getInt();
   }
