@@ -106,10 +106,11 @@ static jlong shim_setsockopt(JNI_ARGS, jint fd, jint level, jint name, jbyteArra
 
 // The value starts as zeros: some options would take what it held as an address to write to.
 static jlong shim_getsockopt(JNI_ARGS, jint fd, jint level, jint name, jbyteArray value) {
-  union small option = {.bytes = {0}};
+  // SO_GET_FILTER counts the length in instructions, which take eight bytes each.
+  union small option[8] = {{.bytes = {0}}};
   socklen_t length = length_of(env, value);
-  int status = getsockopt(fd, level, name, option.bytes, &length);
-  return copy_out(env, status, &option, length, value);
+  int status = getsockopt(fd, level, name, option, &length);
+  return copy_out(env, status, option, length, value);
 }
 
 static jlong shim_outq(JNI_ARGS, jint fd) {

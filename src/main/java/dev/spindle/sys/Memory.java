@@ -53,7 +53,10 @@ public final class Memory {
     return new Memory(buffer, start, null);
   }
 
-  /** Stands for the whole capacity of a direct buffer, which it keeps alive. */
+  /**
+   * Stands for the whole capacity of a direct buffer, which it keeps alive. It cannot keep an arena
+   * open: a call after the arena has closed throws, and no thread may close it during one.
+   */
   public static Memory of(ByteBuffer direct) {
     if (!direct.isDirect()) {
       throw new IllegalArgumentException(
@@ -75,7 +78,10 @@ public final class Memory {
     return buffer;
   }
 
-  /** Gives the pages of allocated memory back to the kernel. They read as zeros afterwards. */
+  /**
+   * Gives the pages of allocated memory back to the kernel. They read as zeros afterwards, unless
+   * the process has locked them. Borrowed memory is left alone.
+   */
   public void discard() {
     if (borrowed != null) return;
     discard0(start, size);
@@ -85,9 +91,18 @@ public final class Memory {
   /** Returns the address of a range to read. The caller keeps this reachable while it is in use. */
   long source(int offset, int length) {
     Objects.checkFromIndexSize(offset, length, size);
-    // A buffer over a closed MemorySegment still has an address, but it throws here.
-    if (borrowed != null && length > 0) borrowed.get(offset);
+    checkAlive();
     return start + offset;
+  }
+
+  /** A buffer over a closed MemorySegment still has an address, but it throws here. */
+  private void checkAlive() {
+    if (borrowed != null && size > 0) borrowed.get(0);
+  }
+
+  /** Checks again the first of some ranges, whose addresses were taken earlier. */
+  static void checkAlive(@Nullable Memory[] ranges, int count) {
+    for (int i = 0; i < count; i++) Objects.requireNonNull(ranges[i]).checkAlive();
   }
 
   /** Returns the address of a range to write. */

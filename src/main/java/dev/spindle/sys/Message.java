@@ -6,7 +6,10 @@ import static dev.spindle.sys.Results.count;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -93,10 +96,14 @@ public final class Message {
     struct.putInt(CONTROL + CMSG_LEVEL, Sockets.SOL_SOCKET).putInt(CONTROL + CMSG_TYPE, RIGHTS);
     struct.putLong(MSG_IOVLEN, rangeCount);
     long result;
-    do {
-      result = sendmsg0(fd, memory.source(0, 0), Sockets.NOSIGNAL | (more ? MORE : 0));
-    } while (result == INTERRUPTED);
-    clear();
+    try {
+      Memory.checkAlive(ranges, rangeCount);
+      do {
+        result = sendmsg0(fd, memory.source(0, 0), Sockets.NOSIGNAL | (more ? MORE : 0));
+      } while (result == INTERRUPTED);
+    } finally {
+      clear();
+    }
     return count(result, "sendmsg", "send to", fd);
   }
 
@@ -109,6 +116,7 @@ public final class Message {
    */
   public synchronized int recv(int fd, Memory into, int offset, int length, IntConsumer descriptors)
       throws SysException {
+    Objects.requireNonNull(descriptors);
     clear();
     put(into, into.target(offset, length), length);
     struct.putLong(MSG_IOVLEN, 1).putLong(MSG_CONTROLLEN, CONTROL_BYTES);
@@ -118,26 +126,38 @@ public final class Message {
     } while (result == INTERRUPTED);
     clear();
     if (result >= 0) {
-      takeDescriptors(descriptors);
       if ((struct.getInt(MSG_FLAGS) & CTRUNC) != 0) result = -Errno.EMFILE.number();
+      if (struct.getLong(MSG_CONTROLLEN) > 0) handOver(arrived(), descriptors);
     }
     return count(result, "recvmsg", "receive from", fd);
   }
 
-  private void takeDescriptors(IntConsumer descriptors) {
+  private static void handOver(Queue<Integer> arrived, IntConsumer taker) {
+    try {
+      while (!arrived.isEmpty()) taker.accept(arrived.remove());
+    } finally {
+      arrived.forEach(Descriptors::close);
+    }
+  }
+
+  /** They are copied out first, because whoever takes one may use this message again. */
+  private Queue<Integer> arrived() {
+    Queue<Integer> arrived = new ArrayDeque<>();
     int end = CONTROL + (int) struct.getLong(MSG_CONTROLLEN);
     for (int at = CONTROL; at + CMSG_DATA <= end; at = nextControl(struct, at)) {
       if (struct.getInt(at + CMSG_LEVEL) != Sockets.SOL_SOCKET) continue;
       if (struct.getInt(at + CMSG_TYPE) != RIGHTS) continue;
       for (int i = CMSG_DATA; i < struct.getLong(at + CMSG_LEN); i += Integer.BYTES) {
-        descriptors.accept(struct.getInt(at + i));
+        arrived.add(struct.getInt(at + i));
       }
     }
+    return arrived;
   }
 
-  /** C's CMSG_NXTHDR: entries start on multiples of a word. */
+  /** C's CMSG_NXTHDR: entries start on multiples of a word, and even a torn one is passed. */
   static int nextControl(ByteBuffer struct, int at) {
-    return at + ((int) struct.getLong(at + CMSG_LEN) + Long.BYTES - 1 & -Long.BYTES);
+    return at
+        + (Math.max((int) struct.getLong(at + CMSG_LEN), CMSG_DATA) + Long.BYTES - 1 & -Long.BYTES);
   }
 
   private void clear() {

@@ -11,7 +11,8 @@ import java.time.Instant;
 
 /**
  * A regular file, open for reading at any position. Opening it can wait for the disk, so do that
- * off the loop. Any thread may use it, one at a time. Whoever holds it last closes it.
+ * off the loop. Any thread may use it; calls take turns, so that none meets a descriptor that has
+ * been closed and reissued. Whoever holds it last closes it.
  */
 public final class OpenFile implements AutoCloseable {
   static {
@@ -89,18 +90,19 @@ public final class OpenFile implements AutoCloseable {
   }
 
   /** Returns whether it has not been closed. */
-  public boolean isOpen() {
+  public synchronized boolean isOpen() {
     return fd >= 0;
   }
 
   /** Returns the descriptor, which stays this object's to close. */
-  public int descriptor() {
+  public synchronized int descriptor() {
     if (fd < 0) throw new IllegalStateException(name + " is closed");
     return fd;
   }
 
   /** Reads from a position with pread. Returns the count, or 0 past the end. */
-  public int read(long position, Memory into, int offset, int length) throws SysException {
+  public synchronized int read(long position, Memory into, int offset, int length)
+      throws SysException {
     long result;
     do {
       result = pread0(descriptor(), into.target(offset, length), length, position);
@@ -113,7 +115,7 @@ public final class OpenFile implements AutoCloseable {
    * Sends from a position with sendfile. Returns the count, which may be short, 0 past the end, or
    * {@link Descriptors#AGAIN}.
    */
-  public int sendTo(int socket, long position, int length) throws SysException {
+  public synchronized int sendTo(int socket, long position, int length) throws SysException {
     long result;
     do {
       result = sendfile0(socket, descriptor(), position, length);
@@ -123,7 +125,7 @@ public final class OpenFile implements AutoCloseable {
 
   /** Closes the file. Closing it again does nothing. */
   @Override
-  public void close() {
+  public synchronized void close() {
     int open = fd;
     fd = -1;
     if (open >= 0) Descriptors.close(open);

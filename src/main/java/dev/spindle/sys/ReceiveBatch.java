@@ -48,7 +48,7 @@ public final class ReceiveBatch {
    * @param roomBytes for each message, from {@link #MIN_ROOM} to 2 MiB; more room means fewer
    */
   public synchronized int receive(int fd, int roomBytes) throws SysException {
-    if (roomBytes != room) layOut(roomBytes);
+    if (roomBytes != room || slots == 0) layOut(roomBytes);
     for (int i = 0; i < count; i++) {
       headers.setLengths(i, Sockaddr.MAX_BYTES, Headers.CONTROL_BYTES);
     }

@@ -67,10 +67,15 @@ public final class SendBatch {
    * @throws SysException if the first message failed
    */
   public synchronized int send(int fd) throws SysException {
-    long result = DatagramSockets.sendmmsg(fd, headers.address(), count);
-    Reference.reachabilityFence(this);
-    Arrays.fill(ranges, 0, count, null);
-    count = 0;
+    long result;
+    try {
+      Memory.checkAlive(ranges, count);
+      result = DatagramSockets.sendmmsg(fd, headers.address(), count);
+    } finally {
+      Reference.reachabilityFence(this);
+      Arrays.fill(ranges, 0, count, null);
+      count = 0;
+    }
     return Math.max(0, Results.count(result, "sendmmsg", "send to", fd));
   }
 }

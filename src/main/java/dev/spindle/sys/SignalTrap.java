@@ -25,7 +25,7 @@ public final class SignalTrap implements AutoCloseable {
   private final int number;
   private final int fd;
   private long seen;
-  private boolean closed;
+  private volatile boolean closed;
 
   private SignalTrap(Signal signal, int fd) {
     this.signal = signal;
@@ -69,6 +69,7 @@ public final class SignalTrap implements AutoCloseable {
 
   /** Returns a descriptor to watch with {@code Epoll.IN | Epoll.ET}. Do not read or close it. */
   public int descriptor() {
+    if (closed) throw new IllegalStateException("the trap for SIG" + signal + " is closed");
     return fd;
   }
 

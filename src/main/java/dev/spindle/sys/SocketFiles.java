@@ -26,14 +26,14 @@ public final class SocketFiles {
   /** Returns the identity of a socket file, or null for anything else, a link included. */
   public static @Nullable Identity identify(Address path) {
     long[] status = new long[3];
-    if (lstat0(OpenFile.terminated(path.host()), status) < 0) return null;
+    if (lstat0(OpenFile.terminated(nameOf(path)), status) < 0) return null;
     boolean isSocket = (status[0] & Shim.constant("S_IFMT")) == Shim.constant("S_IFSOCK");
     return isSocket ? new Identity(status[1], status[2]) : null;
   }
 
   /** Removes the file. */
   public static void unlink(Address path) throws SysException {
-    check(unlink0(OpenFile.terminated(path.host())), "unlink", "remove", path);
+    check(unlink0(OpenFile.terminated(nameOf(path))), "unlink", "remove", path);
   }
 
   /**
@@ -41,12 +41,17 @@ public final class SocketFiles {
    * another process holds the lock, this fails with EAGAIN and does not wait.
    */
   public static int lockFolder(Address path) throws SysException {
-    String name = path.host();
+    String name = nameOf(path);
     int fd = OpenFile.openAny(name.substring(0, name.lastIndexOf('/') + 1) + ".");
     long result = flock0(fd, Shim.constant("LOCK_EX") | Shim.constant("LOCK_NB"));
     if (result < 0) Descriptors.close(fd);
     check(result, "flock", "lock the folder of", path);
     return fd;
+  }
+
+  private static String nameOf(Address path) {
+    if (!path.isPath()) throw new IllegalArgumentException(path + " is not the path of a file");
+    return path.host();
   }
 
   private static native long lstat0(byte[] path, long[] status);
