@@ -7,6 +7,7 @@ import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;
 import java.io.IOException;
 import java.net.UnknownHostException;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,7 @@ public final class BoundSocket implements AutoCloseable {
    * @param type {@link Sockets#STREAM} or {@link Sockets#DATAGRAM}
    */
   public static BoundSocket bind(Address address, int type, Options options) throws IOException {
+    Objects.requireNonNull(options);
     int fd = -1;
     SocketFile file = null;
     try {

@@ -5,7 +5,6 @@ import dev.spindle.loop.Timer;
 import dev.spindle.loop.Watch;
 import dev.spindle.loop.Workers;
 import dev.spindle.sys.Address;
-import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.Errno;
 import dev.spindle.sys.Sockets;
@@ -167,7 +166,8 @@ final class Connector {
   private void closeAttempt() {
     if (watch != null) watch.close();
     watch = null;
-    if (fd >= 0) Descriptors.close(fd);
+    // The kernel may have connected already, and its peer must not see an empty stream end cleanly.
+    if (fd >= 0) SocketTransport.reset(fd);
     fd = -1;
   }
 }

@@ -36,6 +36,8 @@ final class FileSegment extends Segment {
         if (e.errno() == Errno.EPIPE || e.errno() == Errno.ECONNRESET) throw e;
         // Some file systems and sandboxes refuse sendfile. Copying also shows which side failed.
         mustCopy = true;
+      } catch (IllegalStateException closed) {
+        return giveUp(owner, closed);
       }
     }
     Memory scratch = owner.hub.sender.scratch();
@@ -56,7 +58,7 @@ final class FileSegment extends Segment {
     try {
       int count = file.read(position, scratch, 0, Math.min(wanted, scratch.size()));
       return count == 0 ? giveUp(owner, null) : count;
-    } catch (SysException e) {
+    } catch (SysException | IllegalStateException e) {
       return giveUp(owner, e);
     }
   }
@@ -68,7 +70,7 @@ final class FileSegment extends Segment {
     return count;
   }
 
-  private int giveUp(Connection owner, @Nullable SysException cause) {
+  private int giveUp(Connection owner, @Nullable Exception cause) {
     String detail =
         cause != null
             ? String.valueOf(cause.getMessage())
