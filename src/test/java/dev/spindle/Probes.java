@@ -20,15 +20,22 @@ import java.util.stream.Stream;
 
 /** Looks at a process from outside, and starts children whose system calls fail. */
 public final class Probes {
+  public static final String INJECTOR = new File("target/libinject.so").getAbsolutePath();
+
   private Probes() {}
 
-  /** Returns this process's sockets, pipes, epolls and eventfds. The JVM opens files at will. */
-  public static Map<Integer, String> descriptors() throws IOException {
+  /**
+   * Returns this process's sockets, pipes, epolls and eventfds, and its files in some folders. The
+   * JVM opens other files at will.
+   */
+  public static Map<Integer, String> descriptors(Path... folders) throws IOException {
     Map<Integer, String> open = new TreeMap<>();
     for (String name : new File("/proc/self/fd").list()) {
       try {
-        String target = Files.readSymbolicLink(Path.of("/proc/self/fd", name)).toString();
-        if (!target.startsWith("/")) open.put(Integer.valueOf(name), target);
+        Path target = Files.readSymbolicLink(Path.of("/proc/self/fd", name));
+        if (!target.isAbsolute() || Stream.of(folders).anyMatch(target::startsWith)) {
+          open.put(Integer.valueOf(name), target.toString());
+        }
       } catch (java.nio.file.NoSuchFileException expected) {
         // It was the listing's own.
       }
@@ -50,8 +57,9 @@ public final class Probes {
 
   /** Starts a command under the rules of native/test/inject.c. */
   public static Child injected(String rules, List<String> command) throws IOException {
-    String library = new File("target/libinject.so").getAbsolutePath();
-    return new Child(Map.of("LD_PRELOAD", library, "SPINDLE_INJECT", rules), command);
+    // It goes before a sanitizer's library, since it must see who is calling.
+    String libraries = INJECTOR + ":" + System.getenv().getOrDefault("LD_PRELOAD", "");
+    return new Child(Map.of("LD_PRELOAD", libraries, "SPINDLE_INJECT", rules), command);
   }
 
   /** Starts a command through another program, such as strace. */
