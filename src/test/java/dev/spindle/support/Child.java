@@ -32,6 +32,8 @@ public final class Child implements AutoCloseable {
   public Child(Map<String, String> environment, List<String> command) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
+    // A preloaded sanitizer is for the JVMs, and would report other programs' faults too.
+    if (!command.contains(JAVA)) builder.environment().remove("LD_PRELOAD");
     builder.environment().putAll(environment);
     process = builder.start();
   }
