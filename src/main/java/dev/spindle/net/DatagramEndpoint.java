@@ -1,6 +1,7 @@
 package dev.spindle.net;
 
 import dev.spindle.loop.Loop;
+import dev.spindle.loop.hook.Pulse;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.DatagramSockets;
 import dev.spindle.sys.Descriptors;
@@ -138,6 +139,7 @@ public final class DatagramEndpoint implements AutoCloseable {
   public void handle(DatagramHandler handler) {
     loop.checkThread();
     lifecycle.handler = Objects.requireNonNull(handler);
+    lifecycle.origin = Pulse.origin(loop, "handler");
     lifecycle.schedule();
   }
 

@@ -42,7 +42,7 @@ final class DatagramInbound implements Source {
   long received;
   long dropped;
 
-  private final DatagramEndpoint endpoint;
+  final DatagramEndpoint endpoint;
   private final DatagramHub hub;
   private final Loop loop;
   private final int room;

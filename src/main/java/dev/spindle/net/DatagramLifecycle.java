@@ -3,6 +3,7 @@ package dev.spindle.net;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Timer;
 import dev.spindle.loop.Watch;
+import dev.spindle.loop.hook.Origin;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.Errno;
 import dev.spindle.sys.SysException;
@@ -21,6 +22,7 @@ final class DatagramLifecycle {
 
   final CompletableFuture<Void> finished = new CompletableFuture<>();
   DatagramHandler handler = NONE;
+  @Nullable Origin origin;
 
   private final DatagramEndpoint endpoint;
   private final Loop loop;
@@ -104,6 +106,7 @@ final class DatagramLifecycle {
     // Any sender can repeat the datagram that did it.
     if (loop.now() < nextThrowReport) return;
     nextThrowReport = loop.now() + REPORT_INTERVAL_NANOS;
+    if (origin != null) origin.addTo(thrown);
     loop.report("the handler of the " + endpoint + " threw", thrown);
   }
 

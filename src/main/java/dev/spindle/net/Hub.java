@@ -197,8 +197,8 @@ final class Hub implements AutoCloseable, Part {
 
   @Override
   public Part.@Nullable Suspect suspect(Thread callbacks) {
-    if (datagramCause != null) return new Part.Suspect("a datagram handler", callbacks);
-    Connection culprit = cause;
+    DatagramInbound datagrams = datagramCause;
+    Object culprit = datagrams == null ? cause : datagrams.endpoint;
     if (culprit == null && calledAt == tally.beats()) culprit = called;
     return culprit == null ? null : new Part.Suspect("a callback of the " + culprit, callbacks);
   }

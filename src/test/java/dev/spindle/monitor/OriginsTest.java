@@ -71,6 +71,11 @@ class OriginsTest extends Watched {
   }
 
   @Test
+  void datagramHandlersHaveThem() throws Exception {
+    assertOrigin("handler", () -> sendToSelf(datagram -> boom()));
+  }
+
+  @Test
   void handlersRepliesAndListenersHaveThem() throws Exception {
     assertOrigin(
         "handler",

@@ -60,6 +60,12 @@ class StallTest extends Watched {
   }
 
   @Test
+  void aBlockedDatagramHandlerIsBlamedOnItsEndpoint() throws Exception {
+    Object endpoint = rig.call(() -> sendToSelf(datagram -> waitAtTheGate()));
+    assertThat(awaitStallIn("waitAtTheGate").culprit()).isEqualTo("a callback of the " + endpoint);
+  }
+
+  @Test
   void eachStallIsReportedOnce() throws Exception {
     loop.execute(this::waitAtTheGate);
     loop.execute(this::waitAtTheGate);

@@ -1,8 +1,12 @@
 package dev.spindle.monitor;
 
 import dev.spindle.loop.Loop;
+import dev.spindle.net.DatagramEndpoint;
+import dev.spindle.net.DatagramHandler;
 import dev.spindle.support.Await;
 import dev.spindle.support.Rig;
+import dev.spindle.sys.Address;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -25,6 +29,13 @@ abstract class Watched {
     over = true;
     gate.release(1000);
     rig.close();
+  }
+
+  DatagramEndpoint sendToSelf(DatagramHandler handler) throws IOException {
+    DatagramEndpoint endpoint = DatagramEndpoint.bind(loop, Address.loopback(0));
+    endpoint.handle(handler);
+    endpoint.peer(endpoint.localAddress()).send(new byte[1]);
+    return endpoint;
   }
 
   void waitAtTheGate() {
