@@ -1,0 +1,6 @@
+.PHONY: soak
+DURATION = 1800
+
+soak: prerequisites
+	$(MVN) -q test-compile
+	$(JAVA) -cp target/classes:target/test-classes dev.spindle.soak.Soak $(DURATION) $(SEED)
