@@ -76,9 +76,9 @@ static struct fault {
   int error;
   int one_in;
   enum harm harm;
+  atomic_bool chosen;
   // Each fault has its own dice, so that an extra call of one kind does not shift the others.
   atomic_ulong dice;
-  atomic_bool chosen;
   atomic_long count;
 } faults[] = {
 #define FAULT(what, errno_name, rarity, effect)                                    \
@@ -131,7 +131,7 @@ static atomic_long cuts, mapped_bytes;
 
 // SplitMix64.
 static uint64_t roll(atomic_ulong *dice) {
-  uint64_t bits = *dice += 0x9E3779B97F4A7C15;
+  uint64_t bits = atomic_fetch_add(dice, 0x9E3779B97F4A7C15);
   bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
   bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
   return bits ^ bits >> 31;
