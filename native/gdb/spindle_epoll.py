@@ -120,7 +120,10 @@ def watches(epoll=None):
         shown = True
         waiter = f", on which thread {waiters[fd].num} waits" if fd in waiters else ""
         print(f"epoll {fd}{waiter}")
-        rows = [(e.fd, _named(e.bits), f"{e.token:#018x}", _what(e, proc, sockets)) for e in entries]
+        rows = [
+            (entry.fd, _named(entry.bits), f"{entry.token:#018x}", _what(entry, proc, sockets))
+            for entry in entries
+        ]
         _table(("Fd", "Events", "Token", "What"), rows, "Nothing is watched.")
     if not shown:
         print("No loop is open.")
@@ -167,10 +170,12 @@ def _system_call(frame):
     if "x86-64" in frame.architecture().name():
         if register("orig_rax") not in (281, 441):
             return None
-        result = register("rax")
-        return _Wait(register("edi"), register("rsi"), register("edx"), result if result > 0 else None)
+        ready = register("rax") if register("rax") > 0 else None
+        return _Wait(register("edi"), register("rsi"), register("edx"), ready)
+    if register("x8") not in (22, 441):
+        return None
     # On aarch64 x0 holds first the descriptor and then the result, with no sign of which.
-    return _Wait(None, register("x1"), register("x2"), None) if register("x8") in (22, 441) else None
+    return _Wait(None, register("x1"), register("x2"), None)
 
 
 def _layout():
@@ -202,8 +207,9 @@ def _known(value):
 
 
 def _entries(fdinfo):
+    line = r"tfd:\s*(\d+) events:\s*(\w+) data:\s*(\w+)(?:.* ino:(\w+))?"
     with open(fdinfo) as info:
-        found = re.findall(r"tfd:\s*(\d+) events:\s*(\w+) data:\s*(\w+)(?:.* ino:(\w+))?", info.read())
+        found = re.findall(line, info.read())
     return sorted(
         _Entry(int(fd), int(bits, 16), int(token, 16), int(inode or "0", 16))
         for fd, bits, token, inode in found
@@ -227,7 +233,7 @@ def _sockets(proc):
             if not remote.endswith(":0000"):
                 words += ["peer", _endpoint(remote)]
             if protocol.startswith("tcp"):
-                words.append(_TCP_STATES[int(state, 16)] if int(state, 16) < len(_TCP_STATES) else "?")
+                words.append(dict(enumerate(_TCP_STATES)).get(int(state, 16), "?"))
             for name, queued in zip(("send-q", "recv-q"), queues.split(":")):
                 words += [name, str(int(queued, 16))] * bool(int(queued, 16))
             found[f"socket:[{rest[4]}]"] = " ".join(words)
@@ -260,7 +266,8 @@ def _table(heading, rows, if_empty):
         print(if_empty)
         return
     # Other programs choose the names of sockets, and must not get to drive the terminal.
-    cells = [[re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", str(c)) for c in row] for row in [heading, *rows]]
+    control = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+    cells = [[control.sub("?", str(cell)) for cell in row] for row in [heading, *rows]]
     widths = [max(map(len, column)) for column in zip(*cells)]
     for row in cells:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())

@@ -13,7 +13,8 @@ import gdb
 _CHECKOUT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _LIBRARY = r"libspindle[^/]*\.so"
 _MAPPING = re.compile(
-    rf"^\s*0x(\w+)\s+0x(\w+)\s+\w+\s+0x0+\s+(?:[-rwxps]{{4}}\s+)?(/.*{_LIBRARY})(?: \(deleted\))?\s*$",
+    rf"^\s*0x(\w+)\s+0x(\w+)\s+\w+\s+0x0+\s+(?:[-rwxps]{{4}}\s+)?"
+    rf"(/.*{_LIBRARY})(?: \(deleted\))?\s*$",
     re.MULTILINE,
 )
 _PT_NOTE, _NT_GNU_BUILD_ID = 4, 3
@@ -26,7 +27,8 @@ _added = set()
 def live_proc():
     """Returns the /proc folder of a running process on this machine, or else None."""
     inferior = gdb.selected_inferior()
-    return f"/proc/{inferior.pid}" if inferior.pid and inferior.connection.type == "native" else None
+    is_live = inferior.pid and inferior.connection.type == "native"
+    return f"/proc/{inferior.pid}" if is_live else None
 
 
 def read_memory(address, length):
