@@ -69,8 +69,9 @@ record Archive(Path folder, String setting) {
     long met = scores.stream().filter(Score::isMet).count();
     text.append("\n" + met + " of " + scores.size() + " targets are met. " + Report.LEGEND + "\n");
     text.append(table(scores)).append("\n![Each ratio beside its target](summary.svg)\n");
-    String first = namesBySetting.keySet().iterator().next();
-    Files.writeString(folder.resolve("summary.svg"), RatioChart.of(scores, first.replace("`", "")));
+    String first = namesBySetting.keySet().iterator().next().replace("`", "");
+    String caption = first + (namesBySetting.size() > 1 ? ", and other runs" : "");
+    Files.writeString(folder.resolve("summary.svg"), RatioChart.of(scores, caption));
     Files.writeString(folder.resolve("summary.md"), text.substring(1));
     return text.toString();
   }

@@ -117,6 +117,7 @@ public final class Bench implements Callable<Integer> {
             Path.of(scratch ? "target/bench/scratch" : "target/bench"), Archive.setting(arguments));
     System.out.println(archive.setting() + "\n" + Report.LEGEND);
     if (quick) System.out.println("**This is a quick run: the servers are not warm.**");
+    long start = System.nanoTime();
     measure(workloads, archive);
     boolean passed = measured.values().stream().allMatch(results -> results.failures().isEmpty());
     for (String name : names.isEmpty() ? List.of("jmh") : names) {
@@ -127,7 +128,8 @@ public final class Bench implements Callable<Integer> {
     scored.addAll(Jmh.scoredNames());
     String summary = archive.summarize(scored);
     if (names.isEmpty() || names.contains(SUMMARY)) System.out.print(summary);
-    System.err.println("bench: the results are in " + archive.folder());
+    long seconds = Duration.ofNanos(System.nanoTime() - start).toSeconds();
+    System.err.println("bench: took " + seconds + " s; the results are in " + archive.folder());
     return passed ? 0 : 1;
   }
 

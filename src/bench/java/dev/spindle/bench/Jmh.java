@@ -85,7 +85,8 @@ final class Jmh {
     if (quick) {
       TimeValue brief = TimeValue.milliseconds(300);
       options.forks(1).warmupIterations(1).warmupTime(brief);
-      options.measurementIterations(2).measurementTime(brief);
+      // One, since FiberSleepers has a counter that JMH adds up over the iterations.
+      options.measurementIterations(1).measurementTime(brief);
     }
     try {
       save(new Runner(options.build()).run(), archive);
