@@ -1,6 +1,8 @@
 package dev.spindle.http;
 
-import dev.spindle.loop.Timer;
+import static dev.spindle.loop.hook.Settings.count;
+import static dev.spindle.loop.hook.Settings.nanos;
+
 import dev.spindle.net.Options;
 import java.time.Duration;
 
@@ -28,21 +30,21 @@ public final class HttpLimits implements Cloneable {
   /** Sets the size of the request line (414) and headers (431) together: 64 KiB, up to 16 MiB. */
   public HttpLimits maxHeadBytes(int bytes) {
     HttpLimits copy = copy();
-    copy.maxHeadBytes = count("maxHeadBytes", bytes, 16 << 20);
+    copy.maxHeadBytes = (int) count("maxHeadBytes", bytes, 16 << 20);
     return copy;
   }
 
   /** Sets how many header lines a request may have (431): 256. */
   public HttpLimits maxHeaders(int count) {
     HttpLimits copy = copy();
-    copy.maxHeaders = count("maxHeaders", count, Integer.MAX_VALUE);
+    copy.maxHeaders = (int) count("maxHeaders", count, Integer.MAX_VALUE);
     return copy;
   }
 
   /** Sets the size of a body that is read whole (413): 16 MiB, up to 1 GiB. Streams have none. */
   public HttpLimits maxBodyBytes(int bytes) {
     HttpLimits copy = copy();
-    copy.maxBodyBytes = count("maxBodyBytes", bytes, 1 << 30);
+    copy.maxBodyBytes = (int) count("maxBodyBytes", bytes, 1 << 30);
     return copy;
   }
 
@@ -80,20 +82,5 @@ public final class HttpLimits implements Cloneable {
     } catch (CloneNotSupportedException e) {
       throw new AssertionError(e);
     }
-  }
-
-  private static long nanos(String name, Duration timeout) {
-    if (timeout.isNegative() || timeout.isZero()) {
-      throw new IllegalArgumentException(
-          name + " must be positive, not " + timeout + "; Options.NEVER turns it off");
-    }
-    return Timer.nanos(timeout);
-  }
-
-  private static int count(String name, int value, int max) {
-    if (value < 1 || value > max) {
-      throw new IllegalArgumentException(name + " must be from 1 to " + max + ", not " + value);
-    }
-    return value;
   }
 }

@@ -1,6 +1,8 @@
 package dev.spindle.net;
 
-import dev.spindle.loop.Timer;
+import static dev.spindle.loop.hook.Settings.count;
+import static dev.spindle.loop.hook.Settings.nanos;
+
 import dev.spindle.sys.Address;
 import dev.spindle.sys.SocketOption;
 import dev.spindle.sys.Sockets;
@@ -141,20 +143,5 @@ public final class Options implements Cloneable {
     } catch (CloneNotSupportedException e) {
       throw new AssertionError(e);
     }
-  }
-
-  private static long nanos(String name, Duration timeout) {
-    if (timeout.isNegative() || timeout.isZero()) {
-      throw new IllegalArgumentException(
-          name + " must be positive, not " + timeout + "; Options.NEVER turns it off");
-    }
-    return Timer.nanos(timeout);
-  }
-
-  private static long count(String name, long value, long max) {
-    if (value < 1 || value > max) {
-      throw new IllegalArgumentException(name + " must be from 1 to " + max + ", not " + value);
-    }
-    return value;
   }
 }

@@ -2,6 +2,7 @@ package dev.spindle.tls;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Timer;
+import dev.spindle.loop.hook.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -237,10 +238,7 @@ public final class TlsContext {
 
     /** Sets the time for a handshake, which for a client includes connecting: 10 s. */
     public Builder handshakeTimeout(Duration timeout) {
-      if (timeout.isNegative() || timeout.isZero()) {
-        throw new IllegalArgumentException("handshakeTimeout must be positive, not " + timeout);
-      }
-      handshakeTimeout = timeout;
+      handshakeTimeout = Duration.ofNanos(Settings.nanos("handshakeTimeout", timeout));
       return this;
     }
 

@@ -77,7 +77,6 @@ public enum Fuzz {
             "--target_class=" + target.getName(),
             "--instrumentation_includes=dev.spindle.**",
             "--reproducer_path=" + folder,
-            "--coverage_report=" + folder.resolve("coverage.txt"),
             "-artifact_prefix=" + folder + "/",
             "-max_total_time=" + seconds,
             "-max_len=" + maxBytes,
