@@ -56,8 +56,9 @@ public final class DecoderFuzz {
           fuzz.compare(() -> Decoder.lengthPrefixed(size, max), () -> fuzz.prefixed(size, max));
       case 2 -> {
         String end = fuzz.take(size);
-        if (end != null)
+        if (end != null) {
           fuzz.compare(() -> Decoder.delimited(bytes(end), max), () -> fuzz.before(end, max));
+        }
       }
       default -> fuzz.compare(commands()::newInstance, fuzz::command);
     }

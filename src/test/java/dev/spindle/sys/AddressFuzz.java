@@ -81,8 +81,9 @@ public final class AddressFuzz {
     for (String half : text.split("::", 2)) {
       if (!GROUPS.matcher(half).matches()) return null;
       StringBuilder digits = new StringBuilder();
-      for (String group : half.split(":"))
+      for (String group : half.split(":")) {
         digits.append("0".repeat(-group.length() & 3)).append(group);
+      }
       halves.add(digits.toString());
     }
     int missing = 32 - String.join("", halves).length();
