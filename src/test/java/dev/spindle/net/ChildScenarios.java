@@ -28,6 +28,7 @@ public final class ChildScenarios {
         case "slow-names" -> slowNames(loop);
         case "file" -> file(loop, Path.of(args[1]));
         case "crowd" -> crowd(loop);
+        case "starved" -> starved(loop);
         case "idle" -> idle(loop);
         default -> throw new IllegalArgumentException(args[0]);
       }
@@ -142,6 +143,16 @@ public final class ChildScenarios {
     Listener listener = Net.listen(loop, Address.loopback(0), c -> {});
     for (int i = 0; i < 100; i++) Net.connect(loop, listener.address());
     loop.step();
+  }
+
+  /** Every accept fails, and the client stays in the queue. */
+  private static void starved(Loop loop) throws Exception {
+    loop.onError((problem, cause) -> {});
+    Listener listener = Net.listen(loop, Address.loopback(0), c -> {});
+    Sockets.connect(Sockets.socket(Address.Family.IPV4, Sockets.STREAM), listener.address());
+    loop.after(Duration.ofMillis(300), loop::stop);
+    loop.run();
+    System.out.print(loop.turns());
   }
 
   private static void idle(Loop loop) throws Exception {

@@ -84,6 +84,15 @@ class HostileHostTest {
   }
 
   @Test
+  void aListenerThatCanGetNoDescriptorDoesNotSpin() throws Exception {
+    String rules = rule("accept4", Errno.EMFILE, -1);
+    try (Child child = Probes.injected(rules, Child.javaCommand(SCENARIOS, "starved"))) {
+      // Each try, 50 ms after the last, takes two turns.
+      assertThat(Long.parseLong(child.succeed())).as("turns in 300 ms").isBetween(1L, 20L);
+    }
+  }
+
+  @Test
   void noErrorOfAcceptEndsTheServer() throws Exception {
     StringBuilder rules = new StringBuilder();
     for (String name :

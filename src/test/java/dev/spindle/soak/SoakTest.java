@@ -23,6 +23,7 @@ class SoakTest {
     }
     try (Child soak = Child.java(Soak.class.getName(), "9")) {
       soak.process().waitFor();
+      assertThat(soak.out().lines().filter(line -> line.startsWith("FAILED"))).isEmpty();
       assertThat(soak.succeed()).contains("partitions", "killed workers", "passed with seed");
     }
   }

@@ -203,6 +203,19 @@ class SystemCallsTest {
   }
 
   @Test
+  void thousandsOfRangesGoInOrderAMessageAtATime() throws Exception {
+    for (int i = 0; i < memory.size(); i++) memory.buffer().put(i, (byte) (i % 251));
+    Memory arrived = Memory.allocate(memory.size());
+    Message message = new Message();
+    for (int sent = 0, next = 0; sent < memory.size(); sent = next) {
+      while (next < memory.size() && message.add(memory, next, 1)) next++;
+      assertThat(message.send(far, false)).isEqualTo(next - sent);
+      assertThat(Sockets.recv(near, arrived, sent, next - sent)).isEqualTo(next - sent);
+    }
+    assertThat(arrived.buffer()).isEqualTo(memory.buffer());
+  }
+
+  @Test
   void misuseIsRefusedWithTheCause() throws Exception {
     assertThatThrownBy(() -> Memory.of(ByteBuffer.allocate(8)))
         .hasMessageContaining("direct buffer");
