@@ -104,7 +104,8 @@ final class SocketTransport extends Transport implements Watch.Callback {
       connection.lifecycle.settle();
     }
     if (fd < 0) return;
-    if (inbound.hasEnded()) {
+    boolean hadEnded = inbound.hasEnded();
+    if (hadEnded) {
       int error = hungUp ? Sockets.get(fd, SocketOption.SO_ERROR) : 0;
       if (error != 0) broken(describe(new SysException("stay connected", "getsockopt", error)));
     } else if (inbound.wantsBytes() ? events != Epoll.OUT : hungUp && inbound.inbox.held() == 0) {
@@ -112,7 +113,9 @@ final class SocketTransport extends Transport implements Watch.Callback {
       read(connection);
     }
     if (fd < 0) return;
-    if (hungUp && !inbound.wantsBytes() && !wantsRoom) {
+    // recv reports a FIN and not the reset that came after it, so that takes one more event.
+    boolean justEnded = inbound.hasEnded() && !hadEnded;
+    if (hungUp && !inbound.wantsBytes() && !wantsRoom && !justEnded) {
       // epoll reports ERR and HUP even with an empty mask, so this socket would spin the loop.
       stopWatching();
     } else {
