@@ -41,8 +41,8 @@ final class Hub implements AutoCloseable, Part {
   private static final String LOOP_CLOSED = "its loop closed";
   private static final int SPARE_OUTPUTS = 1024;
 
-  /** Unread input has no clock. It is blamed as output that has been stalled for this long. */
-  private static final double INPUT_AGE_NANOS = 1e9;
+  /** Unread input counts as a second older for each 8 MB, so that a fast hoarder is not spared. */
+  private static final double INPUT_NANOS_PER_BYTE = 128;
 
   private static final Function<Loop, Hub> FACTORY = Hub::new;
 
@@ -286,7 +286,7 @@ final class Hub implements AutoCloseable, Part {
       // A large download that is moving is less to blame than a small one that is not.
       double blame =
           (double) output * (1_000_000 + connection.lifecycle.stalledNanos())
-              + input * INPUT_AGE_NANOS;
+              + input * (connection.inbound.unreadNanos() + input * INPUT_NANOS_PER_BYTE);
       if (output + input > 0) suspects.add(new Suspect(connection, output + input, blame));
     }
     suspects.sort(Comparator.comparingDouble(Suspect::blame).reversed());

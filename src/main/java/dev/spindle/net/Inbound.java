@@ -17,6 +17,10 @@ final class Inbound implements Source {
   /** How many full outputs and awaited replies hold input back. The user's pause is apart. */
   private int suspensions;
 
+  /** When the handler last took input, in the loop's milliseconds. Set only if it left some. */
+  private int unreadSince;
+
+  private boolean progressed = true;
   private boolean paused;
 
   /** Whether a layer takes this input. The counters then go by the layer's connection. */
@@ -157,6 +161,7 @@ final class Inbound implements Source {
       answered = false;
       Objects.requireNonNull(lifecycle.handler).onData(connection, inbox);
       boolean took = inbox.held() < before;
+      progressed |= took;
       unanswered |= took && !answered;
       fresh |= took || !isFlowing();
     }
@@ -177,16 +182,30 @@ final class Inbound implements Source {
       return;
     }
     inbox.keep(connection.hub.pool);
-    if (inbox.held() > 0) connection.hub.enforceMemoryLimit();
+    if (inbox.held() == 0) return;
+    if (progressed) unreadSince = millis();
+    progressed = false;
+    connection.hub.enforceMemoryLimit();
+  }
+
+  /** Returns how long input has been held with none of it taken. */
+  long unreadNanos() {
+    return progressed ? 0 : Integer.toUnsignedLong(millis() - unreadSince) * 1_000_000;
+  }
+
+  private int millis() {
+    return (int) (connection.hub.loop.now() / 1_000_000);
   }
 
   /** Lends what is held to a reader other than the handler. */
   <T extends @Nullable Object> T lendTo(Connection.InputReader<T> reader) throws IOException {
     if (inbox.isLent()) throw new IllegalStateException("the input is already lent to a callback");
+    int before = inbox.held();
     inbox.lend();
     try {
       return reader.read(inbox);
     } finally {
+      progressed |= inbox.held() < before;
       inbox.recall();
       if (connection.lifecycle.isClosing()) drop();
       else inbox.keep(connection.hub.pool);

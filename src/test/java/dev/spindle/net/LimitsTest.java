@@ -153,6 +153,20 @@ class LimitsTest extends SteppedSockets {
   }
 
   @Test
+  void theMemoryLimitSparesAMessageThatIsArrivingAmongSmallerOnesThatHaveStopped()
+      throws Exception {
+    Net.limitMemory(loop, 100_000);
+    for (int i = 0; i < 20; i++) link(new Hoarder()).send("half a message");
+    until("all are held", () -> Hub.of(loop).pool.usedBytes() == 20 * 4096);
+    pass(Duration.ofHours(1));
+    Hoarder busy = new Hoarder();
+    link(busy).send("x".repeat(20_000));
+    until("room is made", () -> Hub.of(loop).connections().size() < 21);
+    loop.step();
+    assertThat(busy.closed).isNotDone();
+  }
+
+  @Test
   void theMemoryLimitDoesNotFlushALayerFromInsideItsOwnFlush() throws Exception {
     Net.limitMemory(loop, 1 << 20);
     Link link = link(SMALL_BUFFERS, recorder);
