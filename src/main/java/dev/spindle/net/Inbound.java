@@ -40,7 +40,18 @@ final class Inbound implements Source {
 
   /** Returns whether the transport should read. A closing connection reads in order to discard. */
   boolean wantsBytes() {
-    return !ended && (isFlowing() || connection.lifecycle.isClosing());
+    return !ended && (isFlowing() || connection.lifecycle.isClosing() || readsAhead());
+  }
+
+  /**
+   * Two ends that each wait for their own output to drain would wait for ever. So the one that
+   * connected goes on reading, and keeps what it reads until its handler may have it.
+   */
+  private boolean readsAhead() {
+    return !connection.lifecycle.accepted
+        && !paused
+        && connection.outbound.holdsOwnInput()
+        && inbox.held() < connection.options.maxInputBytes / 2;
   }
 
   private boolean isFlowing() {

@@ -31,6 +31,7 @@ final class Outbound {
   /** Set above the high-water mark, and cleared at half of it. */
   private boolean full;
 
+  private boolean holdsOwnInput;
   private boolean drainDue;
   private boolean sealed;
   private boolean ended;
@@ -46,6 +47,11 @@ final class Outbound {
 
   boolean isFull() {
     return full;
+  }
+
+  /** Returns whether it has suspended the input of its own connection. */
+  boolean holdsOwnInput() {
+    return holdsOwnInput;
   }
 
   boolean isBlocked() {
@@ -184,6 +190,7 @@ final class Outbound {
     if (waiters == null) waiters = new ArrayList<>();
     else if (waiters.get(waiters.size() - 1) == cause) return;
     waiters.add(cause);
+    holdsOwnInput |= cause == connection.inbound;
     cause.suspend();
   }
 
@@ -237,6 +244,7 @@ final class Outbound {
 
   private void releaseWaiters() {
     full = false;
+    holdsOwnInput = false;
     if (drainDue) connection.lifecycle.schedule();
     if (waiters == null) return;
     for (Source waiter : waiters) waiter.unsuspend();

@@ -112,6 +112,26 @@ class CycleTest {
     }
   }
 
+  @Property
+  void aClientCanUploadToAnEchoFromInsideOnData(@ForAll Medium medium) throws Exception {
+    byte[] upload = Rig.randomBytes(3_000_000);
+    try (Stage stage = new Stage()) {
+      Net.Pair pair = stage.open(medium, Stage.PATIENT);
+      Recorder echoes = new Recorder();
+      pair.server().handle(Connection::write);
+      pair.server().write("!");
+      pair.client()
+          .handle(
+              (client, greeting) -> {
+                greeting.skip(1);
+                client.write(upload);
+                client.handle(echoes);
+              });
+      stage.until("all comes back", () -> echoes.bytes.size() == upload.length);
+      assertThat(Arrays.mismatch(echoes.bytes.toByteArray(), upload)).isNegative();
+    }
+  }
+
   @Property(seed = "3", tries = 8)
   void aSubscriberThatNeverReadsHoldsNobodyUp(
       @ForAll Broadcast.Policy policy,

@@ -136,9 +136,7 @@ class SequenceTest {
           scheduled--;
           action.run();
         };
-    // Two ends that both fill their output from their input wait for each other: see CycleTest.
-    boolean mayJam = end == client && step.call == Call.WRITE;
-    switch (mayJam && step.place.compareTo(Place.ON_DATA) >= 0 ? Place.OUTSIDE : step.place) {
+    switch (step.place) {
       case OUTSIDE -> action.run();
       case ON_DATA -> end.onInput.add(action);
       case AWAIT -> end.await(false, action);
