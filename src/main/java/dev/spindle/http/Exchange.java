@@ -67,7 +67,7 @@ public final class Exchange extends Request {
   public void readBody(Callback<byte[]> callback) {
     int max = session.limits.maxBodyBytes;
     if (mayRead() && contentLength > max) fail(WholeBody.tooLarge(max));
-    read(new WholeBody(contentLength, max, Objects.requireNonNull(callback)));
+    read(new WholeBody(connection(), contentLength, max, Objects.requireNonNull(callback)));
   }
 
   /**

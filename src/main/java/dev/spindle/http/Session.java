@@ -5,6 +5,7 @@ import dev.spindle.loop.Loop;
 import dev.spindle.net.Connection;
 import dev.spindle.net.ConnectionException;
 import dev.spindle.net.Handler;
+import dev.spindle.net.Holding;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,9 @@ final class Session implements Handler {
   /** In a drain, how long an idle connection waits for a request that is already on its way. */
   private static final Duration LAST_CALL = Duration.ofMillis(250);
 
+  /** A head up to this size is no more than its connection costs anyway. */
+  private static final int SMALL_HEAD_BYTES = 1024;
+
   final Connection connection;
   final Loop loop;
   final HttpLimits limits;
@@ -28,6 +32,9 @@ final class Session implements Handler {
 
   /** Not set for an exchange that a callback finishes at once, which spares a GC barrier. */
   private @Nullable Exchange current;
+
+  /** Made for the first long head that outlasts its callback. */
+  private @Nullable Holding head;
 
   /** Moves whenever a timeout should start again. */
   int progress;
@@ -81,8 +88,15 @@ final class Session implements Handler {
     }
     progress++;
     if (exchange.contentLength != 0) exchange.body = new RequestBody(exchange, this);
-    if (fiber != null) current = exchange;
+    if (fiber != null) keep(exchange);
     return exchange;
+  }
+
+  private void keep(Exchange exchange) {
+    current = exchange;
+    if (exchange.bytes.length <= SMALL_HEAD_BYTES || stopped) return;
+    if (head == null) head = new Holding(connection);
+    head.hold(exchange.bytes.length);
   }
 
   /** Returns whether the fiber may read held input. A callback can be parked with it on loan. */
@@ -103,7 +117,7 @@ final class Session implements Handler {
     } catch (Throwable t) {
       exchange.fail(t);
     }
-    if (!exchange.over) current = exchange;
+    if (!exchange.over) keep(exchange);
   }
 
   /** Passes on a piece of the body. Returns false if none is wanted now. */
@@ -146,6 +160,8 @@ final class Session implements Handler {
 
   void finished(boolean last) {
     current = null;
+    // The requests of a batch share one array.
+    if (head != null && !heads.hasMore()) head.release();
     if (last || inputEnded) {
       close();
       return;
@@ -179,6 +195,7 @@ final class Session implements Handler {
 
   private void stop() {
     stopped = true;
+    if (head != null) head.release();
     timeouts.cancel();
     wake();
   }

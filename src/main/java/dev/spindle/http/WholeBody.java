@@ -2,26 +2,31 @@ package dev.spindle.http;
 
 import dev.spindle.buffer.Input;
 import dev.spindle.net.Callback;
+import dev.spindle.net.Connection;
+import dev.spindle.net.Holding;
 import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gathers a body into one array. The array grows with what has arrived, not with what was
- * announced, and all the unfinished ones in the process share a quarter of the heap.
+ * announced, and counts as a {@link Holding} until it is whole.
  */
 final class WholeBody implements RequestBody.Reader {
-  private static final long MAX_TOTAL_BYTES = Runtime.getRuntime().maxMemory() / 4;
-  private static final AtomicLong TOTAL_BYTES = new AtomicLong();
+  /** Above this a body counts twice, to leave room for the copy that growing makes. */
+  private static final int LARGE_BYTES = 64 * 1024;
+
   private static final byte[] NOTHING = {};
 
+  private final Connection connection;
   private final long announced;
   private final int maxBytes;
   private final Callback<byte[]> callback;
   private byte[] bytes = NOTHING;
   private int size;
-  private int counted;
+  private @Nullable Holding holding;
 
-  WholeBody(long announced, int maxBytes, Callback<byte[]> callback) {
+  WholeBody(Connection connection, long announced, int maxBytes, Callback<byte[]> callback) {
+    this.connection = connection;
     this.announced = announced;
     this.maxBytes = maxBytes;
     this.callback = callback;
@@ -43,9 +48,11 @@ final class WholeBody implements RequestBody.Reader {
         (int) Math.min(Math.max(needed, 2L * size), announced < 0 ? maxBytes : announced);
     // A body that comes in one piece is handed over at once, and need not touch the shared count.
     if (size > 0 || needed != announced) {
-      long total = TOTAL_BYTES.addAndGet(capacity - counted);
-      counted = capacity;
-      if (total > MAX_TOTAL_BYTES) throw new HttpException(503, "too many uploads are under way");
+      if (holding == null) holding = new Holding(connection);
+      long cost = capacity > LARGE_BYTES ? 2L * capacity : capacity;
+      if (cost > Holding.MAX_BYTES || !holding.hold(cost)) {
+        throw new HttpException(503, "the server has no room for this upload");
+      }
     }
     bytes = Arrays.copyOf(bytes, capacity);
   }
@@ -59,8 +66,7 @@ final class WholeBody implements RequestBody.Reader {
 
   @Override
   public void cancel() {
-    if (counted > 0) TOTAL_BYTES.addAndGet(-counted);
-    counted = 0;
+    if (holding != null) holding.release();
     bytes = NOTHING;
   }
 }

@@ -6,6 +6,7 @@ import dev.spindle.net.CloseReason;
 import dev.spindle.net.Connection;
 import dev.spindle.net.ConnectionException;
 import dev.spindle.net.Handler;
+import dev.spindle.net.Holding;
 import dev.spindle.net.Transport;
 import dev.spindle.sys.Address;
 import java.nio.ByteBuffer;
@@ -29,6 +30,10 @@ final class TlsTransport extends Transport implements Handler {
 
   private static final int MAX_EMPTY_RECORDS_PER_SECOND = 100;
 
+  // The heap that the JDK's engine takes during its handshake and after it, rounded up.
+  private static final int HANDSHAKE_BYTES = 16 * 1024;
+  private static final int SESSION_BYTES = 8 * 1024;
+
   /** How long the peer's close waits, after the last write, for a reply from a timer or thread. */
   private static final Duration LATE_REPLY = Duration.ofSeconds(1);
 
@@ -39,6 +44,7 @@ final class TlsTransport extends Transport implements Handler {
   private final TlsContext context;
   private final @Nullable String serverName;
   private final Scratch scratch;
+  private final Holding heap;
   private @Nullable Records records;
   private @Nullable String applicationProtocol;
 
@@ -68,6 +74,7 @@ final class TlsTransport extends Transport implements Handler {
     this.context = context;
     this.serverName = serverName;
     scratch = Scratch.of(inner.loop());
+    heap = new Holding(inner);
   }
 
   /** Starts the handshake. An inner connection that has had a handler gets no second onOpen. */
@@ -110,6 +117,7 @@ final class TlsTransport extends Transport implements Handler {
     SSLEngine engine = context.newEngine(serverName, inner.remoteAddress().port());
     records = new Records(engine, context.isNative(), this, scratch);
     records.begin();
+    heap.hold(HANDSHAKE_BYTES);
   }
 
   private boolean admitted() {
@@ -171,6 +179,8 @@ final class TlsTransport extends Transport implements Handler {
 
   private void establish(ByteBuffer plain) {
     established = true;
+    heap.keep(SESSION_BYTES);
+    heap.touch();
     stopTimer();
     String chosen = records().engine.getApplicationProtocol();
     applicationProtocol = chosen == null || chosen.isEmpty() ? null : chosen;
@@ -213,6 +223,7 @@ final class TlsTransport extends Transport implements Handler {
       }
       if (plain.position() > 0) {
         answered = false;
+        heap.touch();
         receivedInPlace(buffers.memory, plain.position());
       } else {
         settle();
@@ -351,6 +362,7 @@ final class TlsTransport extends Transport implements Handler {
   public void onClose(Connection unused, @Nullable ConnectionException failure) {
     innerDone = true;
     innerClosed = true;
+    heap.release();
     if (failure == null && outputEnded) {
       writable();
     } else if (failure == null) {
@@ -374,6 +386,7 @@ final class TlsTransport extends Transport implements Handler {
   @Override
   protected void flush() {
     answered = true;
+    heap.touch();
     Scratch.Buffers buffers = scratch.take();
     try {
       ByteBuffer plain = buffers.plain;

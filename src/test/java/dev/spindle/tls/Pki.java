@@ -45,7 +45,7 @@ public final class Pki {
     return CONSCRYPT;
   }
 
-  static Path file(String name) {
+  public static Path file(String name) {
     return FOLDER.resolve(name);
   }
 
@@ -83,7 +83,7 @@ public final class Pki {
     return Identity.pem(file(name + ".pem"), file(name + ".key"));
   }
 
-  static Identity local() throws Exception {
+  public static Identity local() throws Exception {
     return leaf("local", P256, "DNS:localhost,IP:127.0.0.1");
   }
 
@@ -105,7 +105,7 @@ public final class Pki {
   }
 
   /** Returns a context for the JDK's own sockets and engines, which trusts the root. */
-  static SSLContext jdk(String version) throws Exception {
+  public static SSLContext jdk(String version) throws Exception {
     KeyStore store = KeyStore.getInstance("PKCS12");
     store.load(null, null);
     try (InputStream in = Files.newInputStream(root())) {
