@@ -20,7 +20,7 @@ final class Audience {
   private static final int BATCH_BYTES = 32 * 1024;
 
   private static final long BEHIND_BYTES = 1 << 20;
-  private static final long MAX_WAITING_BYTES = 64 << 20;
+  private static final long MAX_WAITING_BYTES = Math.min(64 << 20, Holding.MAX_BYTES / 2);
   private static final Duration CATCH_UP_CHECK = Duration.ofMillis(10);
 
   private static final class Batch {
@@ -78,8 +78,8 @@ final class Audience {
     }
   }
 
-  /** Returns false if the loop has closed. The hub is the publisher's, if that is known. */
-  boolean offer(byte[] message, @Nullable Hub publisher) {
+  /** Returns false if the loop has closed. */
+  boolean offer(byte[] message) {
     if (batches.isEmpty() && !deliverLater()) return false;
     Batch batch = batches.peekLast();
     if (batch == null || batch.sealed || batch.size + (long) message.length > BATCH_BYTES) {
@@ -94,16 +94,14 @@ final class Audience {
     batch.size = size;
     batch.messages++;
     waitingBytes += message.length;
-    if (waitingBytes > BEHIND_BYTES && publisher != null) suspendCause(publisher);
     return true;
   }
 
-  private void suspendCause(Hub publisher) {
-    Source cause = publisher.source();
-    if (cause == null || publisher.isClosing()) return;
+  /** If it is behind, returns what completes when it has caught up. */
+  @Nullable CompletableFuture<Boolean> lag() {
+    if (waitingBytes <= BEHIND_BYTES) return null;
     if (caughtUp == null) caughtUp = new CompletableFuture<>();
-    publisher.loop.await(caughtUp, (done, cancelled) -> cause.unsuspend());
-    cause.suspend();
+    return caughtUp;
   }
 
   private boolean deliverLater() {
@@ -121,7 +119,7 @@ final class Audience {
       synchronized (broadcast) {
         batch = batches.remove();
         waitingBytes -= batch.size;
-        if (batches.isEmpty() && caughtUp != null) {
+        if (waitingBytes <= BEHIND_BYTES / 2 && caughtUp != null) {
           caughtUp.complete(true);
           caughtUp = null;
         }

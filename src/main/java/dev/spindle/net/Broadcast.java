@@ -3,9 +3,14 @@ package dev.spindle.net;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.spindle.loop.Loop;
+import dev.spindle.loop.hook.Pulse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +33,8 @@ public final class Broadcast {
     /** Leave out all but the latest message, and send that one when it catches up. */
     KEEP_LATEST
   }
+
+  private static final int PATIENCE_SECONDS = 60;
 
   final Policy policy;
   final long backlogBytes;
@@ -81,22 +88,61 @@ public final class Broadcast {
   }
 
   /**
-   * Publishes a copy of a message, which each loop delivers as a task. If the loops fall 1 MiB
-   * behind while a subscriber's loop is handling input, that input is suspended until they catch
-   * up.
+   * Publishes a copy of a message, which each loop delivers as a task. If a loop falls 1 MiB
+   * behind, the publisher is held back until it catches up: a handler's input is suspended, and a
+   * fiber or an ordinary thread waits here. A timer or a task should look at {@link #isBehind}.
    *
-   * @throws IllegalStateException if a loop is 64 MiB behind; then nobody gets the message
+   * @throws IllegalStateException if a loop is 64 MiB behind, or a quarter of the heap if that is
+   *     less; then nobody gets the message
    */
-  public synchronized void publish(byte[] message) {
+  public void publish(byte[] message) {
     if (message.length == 0) return;
-    Hub here = null;
-    for (int i = 0; i < audiences.size(); i++) {
-      Audience audience = audiences.get(i);
-      audience.checkRoom();
-      if (audience.hub.loop.isCurrent()) here = audience.hub;
+    CompletableFuture<Boolean> caughtUp;
+    synchronized (this) {
+      for (int i = 0; i < audiences.size(); i++) audiences.get(i).checkRoom();
+      for (int i = audiences.size() - 1; i >= 0; i--) {
+        if (!audiences.get(i).offer(message)) audiences.remove(i);
+      }
+      caughtUp = lag();
     }
-    for (int i = audiences.size() - 1; i >= 0; i--) {
-      if (!audiences.get(i).offer(message, here)) audiences.remove(i);
+    if (caughtUp != null) holdBack(caughtUp);
+  }
+
+  /** Returns whether a loop has more than 1 MiB still to deliver. */
+  public synchronized boolean isBehind() {
+    return lag() != null;
+  }
+
+  private @Nullable CompletableFuture<Boolean> lag() {
+    for (int i = 0; i < audiences.size(); i++) {
+      CompletableFuture<Boolean> caughtUp = audiences.get(i).lag();
+      if (caughtUp != null) return caughtUp;
+    }
+    return null;
+  }
+
+  private static void holdBack(CompletableFuture<Boolean> caughtUp) {
+    Pulse here = Pulse.current();
+    if (here == null || !here.isHeldByCaller()) {
+      waitFor(caughtUp);
+      return;
+    }
+    Hub hub = here.part(Hub.class);
+    if (hub == null || hub.isClosing()) return;
+    Source cause = hub.source();
+    if (cause == null) return;
+    hub.loop.await(caughtUp, (done, cancelled) -> cause.unsuspend());
+    cause.suspend();
+  }
+
+  private static void waitFor(CompletableFuture<Boolean> caughtUp) {
+    try {
+      caughtUp.get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException e) {
+      // That loop has stopped, or is waiting for this thread. From here on only the cap applies.
+      caughtUp.complete(false);
     }
   }
 

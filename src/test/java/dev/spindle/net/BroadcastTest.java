@@ -3,7 +3,9 @@ package dev.spindle.net;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.spindle.fiber.Fibers;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.LoopGroup;
 import dev.spindle.support.Await;
@@ -16,10 +18,13 @@ import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BroadcastTest {
   private static final int MESSAGES = 3000;
@@ -124,6 +129,45 @@ class BroadcastTest {
     publisher.client().write("\36".repeat(3000));
     Await.stepUntil(loop, "all arrives", () -> received.get() == 90_000_000);
     assertThat(reports).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"handler", "fiber", "thread"})
+  void aPublisherFromElsewhereIsHeldBackUntilTheLoopCatchesUp(String kind) throws Exception {
+    assumeTrue(!kind.equals("fiber") || Runtime.version().feature() >= 21, "fibers need JDK 21");
+    Broadcast room = new Broadcast();
+    AtomicInteger received = new AtomicInteger();
+    subscribe(room, quick).client().handle((c, in) -> received.addAndGet(in.readBytes().length));
+    AtomicInteger published = new AtomicInteger();
+    Runnable publish =
+        () -> {
+          room.publish(new byte[30_000]);
+          published.incrementAndGet();
+        };
+    // Together these are more than may wait for a loop.
+    Runnable publishAll = () -> IntStream.range(0, 3000).forEach(i -> publish.run());
+    try (Rig other = new Rig()) {
+      switch (kind) {
+        case "thread" -> Rig.inBackground(Executors.callable(publishAll));
+        case "fiber" -> other.run(() -> Fibers.spawn(other.loop(), publishAll::run));
+        default ->
+            other.run(
+                () -> {
+                  Net.Pair pair = Net.pair(other.loop(), Options.DEFAULT);
+                  pair.client().write(new byte[3000]);
+                  pair.server()
+                      .handle(
+                          (c, in) -> {
+                            in.skip(1);
+                            publish.run();
+                          });
+                });
+      }
+      Await.until("the loop is behind", room::isBehind);
+      assertThat(other.call(published::get)).as("published, by a loop that is free").isLessThan(40);
+      Await.stepUntil(loop, "all arrives", () -> received.get() == 90_000_000);
+      assertThat(other.reports).isEmpty();
+    }
   }
 
   @Test

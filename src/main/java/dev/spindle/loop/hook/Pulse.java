@@ -63,6 +63,22 @@ public final class Pulse {
     return pulse;
   }
 
+  /** Returns the pulse of a loop that the calling thread may use. This searches the loops. */
+  public static @Nullable Pulse current() {
+    return Watchdog.current();
+  }
+
+  /** Returns whether the loop stands still while the calling thread waits. A fiber's does not. */
+  public boolean isHeldByCaller() {
+    Thread caller = Thread.currentThread();
+    return caller == owner || parts.stream().anyMatch(part -> part.callbackThread() == caller);
+  }
+
+  /** Returns the part of a class, if the loop has one. */
+  public <T> @Nullable T part(Class<T> type) {
+    return parts.stream().filter(type::isInstance).map(type::cast).findAny().orElse(null);
+  }
+
   /** Returns the caller's stack if a loop is open and keeps origins. This searches the loops. */
   public static @Nullable Origin origin(Loop loop, String kind) {
     Pulse pulse = Watchdog.find(loop);

@@ -75,6 +75,13 @@ final class Watchdog {
     return null;
   }
 
+  static @Nullable Pulse current() {
+    for (Watchdog each : all) {
+      if (each.pulse.loop.isCurrent()) return each.pulse;
+    }
+    return null;
+  }
+
   static void rouse() {
     dozing = false;
     LockSupport.unpark(thread);
