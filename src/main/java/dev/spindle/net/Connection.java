@@ -40,7 +40,7 @@ public final class Connection {
 
   Connection(Hub hub, Options options, Transport transport) {
     this.hub = hub;
-    this.options = options;
+    this.options = Objects.requireNonNull(options);
     this.transport = transport;
     transport.attach(this);
     hub.add(this);
@@ -168,7 +168,8 @@ public final class Connection {
   /** Runs blocking work on the {@linkplain Workers#shared shared workers}. See {@link #await}. */
   public <T extends @Nullable Object> void offload(Callable<T> job, Callback<? super T> reply) {
     checkThread();
-    await(Workers.shared().submit(job), reply);
+    Objects.requireNonNull(reply);
+    await(Workers.shared().submit(Objects.requireNonNull(job)), reply);
   }
 
   /**
@@ -180,6 +181,7 @@ public final class Connection {
   public <T extends @Nullable Object> void await(
       CompletionStage<T> stage, Callback<? super T> reply) {
     checkThread();
+    Objects.requireNonNull(reply);
     lifecycle.await(stage, hub.pulse.origins ? Hub.traced(new Origin("reply"), reply) : reply);
   }
 

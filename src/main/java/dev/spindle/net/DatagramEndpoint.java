@@ -53,7 +53,7 @@ public final class DatagramEndpoint implements AutoCloseable {
       throws SysException {
     this.loop = loop;
     this.socket = socket;
-    this.options = options;
+    this.options = Objects.requireNonNull(options);
     hub = DatagramHub.of(loop);
     lifecycle = new DatagramLifecycle(this);
     unix = socket.address().family() == Address.Family.UNIX;

@@ -7,6 +7,7 @@ import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -33,7 +34,7 @@ public final class Listener implements AutoCloseable {
     this.loops = List.copyOf(loops);
     this.first = loops.get(0);
     this.socket = socket;
-    this.options = options;
+    this.options = Objects.requireNonNull(options);
     this.onAccept = onAccept;
     acceptor = new Acceptor(first, socket, this::deal);
     if (first.isCurrent()) start();
@@ -73,6 +74,7 @@ public final class Listener implements AutoCloseable {
    * open after a time. The result completes, on one of the loops, when all have closed.
    */
   public CompletableFuture<Void> shutdown(Duration grace) {
+    Objects.requireNonNull(grace);
     tryOn(
         first,
         () -> {
