@@ -124,6 +124,7 @@ static struct fault {
     FAULT(pread, EINTR, 4, PASSES),
     FAULT(pread, SHORT, 2, PASSES),
     FAULT(pread, ENOMEM, 20, CUTS),
+    FAULT(mmap, ENOMEM, 5, CUTS),
     {0}};
 
 static atomic_bool armed;

@@ -4,10 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.spindle.buffer.Input;
 import dev.spindle.sys.Address;
-import dev.spindle.sys.Memory;
 import dev.spindle.sys.Sockets;
 import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One datagram that has arrived: its bytes, and where it came from. Like any {@link Input} it is
@@ -16,13 +14,13 @@ import org.jspecify.annotations.Nullable;
  * however many peers there are.
  */
 public final class Datagram extends Input {
-  private static final ByteBuffer NOTHING = ByteBuffer.allocateDirect(0);
-
   private final DatagramEndpoint endpoint;
-  private @Nullable Memory shown;
 
-  Datagram(DatagramEndpoint endpoint) {
-    super(NOTHING);
+  Datagram(DatagramEndpoint endpoint, ByteBuffer storage, int from, int to) {
+    super(storage);
+    start = from;
+    end = to;
+    borrower = Thread.currentThread();
     this.endpoint = endpoint;
   }
 
@@ -79,29 +77,14 @@ public final class Datagram extends Input {
   }
 
   private DatagramInbound lender() {
-    if (!isLentHere()) {
+    if (borrower != Thread.currentThread()) {
       throw new IllegalStateException(
           "a datagram is lent only to its callback; to answer later, keep its peer()");
     }
     return endpoint.inbound;
   }
 
-  void lend(Memory storage, int from, int to) {
-    // A reference store costs a GC barrier, and the storage seldom changes.
-    if (shown != storage) {
-      shown = storage;
-      bytes = storage.buffer();
-    }
-    start = from;
-    end = to;
-    borrower = Thread.currentThread();
-  }
-
   void recall() {
     borrower = null;
-  }
-
-  boolean isLentHere() {
-    return borrower == Thread.currentThread();
   }
 }

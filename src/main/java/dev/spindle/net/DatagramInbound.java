@@ -27,14 +27,8 @@ final class DatagramInbound implements Source {
 
   private static final int MAX_KNOWN_PEERS = 65_536;
 
-  /**
-   * Views take turns, so that one kept past its callback throws in the later ones instead of
-   * showing another peer's bytes. A new view each time would be an allocation for every datagram.
-   */
-  private static final int VIEWS = 251;
-
-  private final @Nullable Datagram[] views = new Datagram[VIEWS];
-  private int view;
+  /** The thread that is inside onDatagram, if any. */
+  private @Nullable Thread borrower;
 
   /** The addresses of the current message. */
   final Envelope envelope = new Envelope();
@@ -92,8 +86,7 @@ final class DatagramInbound implements Source {
 
   /** Returns whether the calling thread is inside this endpoint's onDatagram. */
   boolean isLentHere() {
-    Datagram current = views[view];
-    return current != null && current.isLentHere();
+    return borrower == Thread.currentThread();
   }
 
   void setPaused(boolean on) {
@@ -114,11 +107,15 @@ final class DatagramInbound implements Source {
   /** Takes a batch from the socket, unless part of the last one is still waiting. */
   void read() {
     if (batch != null) return;
-    batch = hub.takeBatch();
     nextMessage = 0;
     messages = 0;
     try {
+      batch = hub.takeBatch();
       messages = batch.receive(endpoint.fd(), room);
+    } catch (OutOfMemoryError e) {
+      // Were this to reach the loop, it would close the watch, and the endpoint would go deaf.
+      endpoint.lifecycle.failed(
+          new SysException("receive on the " + endpoint, "mmap", Errno.ENOMEM.number()));
     } catch (SysException e) {
       // On a connected socket this is the network's answer to a datagram that we sent.
       boolean connected = endpoint.isConnected();
@@ -172,16 +169,17 @@ final class DatagramInbound implements Source {
     at = Math.min(at + datagramLength, end);
     inMessage = at < end;
     received++;
-    if (++view == VIEWS) view = 0;
-    Datagram datagram = views[view];
-    if (datagram == null) datagram = views[view] = new Datagram(endpoint);
-    datagram.lend(held.memory(), from, at);
+    // A view that was used again would show this peer's bytes to whoever had kept it. Storing it
+    // nowhere lets the compiler leave out the allocation where it can see the whole handler.
+    Datagram datagram = new Datagram(endpoint, held.memory().buffer(), from, at);
+    borrower = Thread.currentThread();
     try {
       endpoint.lifecycle.handler.onDatagram(datagram);
     } catch (Throwable t) {
       endpoint.lifecycle.handlerThrew(t);
     } finally {
       datagram.recall();
+      borrower = null;
       if (descriptors.length > 0) closeDescriptors();
     }
   }

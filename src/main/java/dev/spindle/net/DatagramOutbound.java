@@ -53,6 +53,9 @@ final class DatagramOutbound {
   /** The longest datagram that may be part of a run. */
   private int maxRunLength;
 
+  /** Whether the datagram that was last admitted joins the run before it. */
+  private boolean continues;
+
   private long turn;
   private int takenThisTurn;
   private boolean turnSpent;
@@ -69,24 +72,24 @@ final class DatagramOutbound {
 
   boolean send(Envelope to, Input in) {
     int length = in.size();
-    DatagramQueue queue = admit(to, length, NO_DESCRIPTORS);
+    DatagramQueue queue = admit(to, length);
     if (queue == null) in.skip(length);
-    else in.read(queue.bytes(), queue.place(length), length);
-    return added(queue);
+    else in.read(queue.bytes(), queue.place(), length);
+    return add(queue, to, length, NO_DESCRIPTORS);
   }
 
   boolean send(Envelope to, byte[] bytes, int offset, int length) {
-    DatagramQueue queue = admit(to, length, NO_DESCRIPTORS);
-    if (queue != null) queue.bytes().put(queue.place(length), bytes, offset, length);
-    return added(queue);
+    DatagramQueue queue = admit(to, length);
+    if (queue != null) queue.bytes().put(queue.place(), bytes, offset, length);
+    return add(queue, to, length, NO_DESCRIPTORS);
   }
 
   boolean send(Envelope to, ByteBuffer bytes) {
     int length = bytes.remaining();
-    DatagramQueue queue = admit(to, length, NO_DESCRIPTORS);
-    if (queue != null) queue.bytes().put(queue.place(length), bytes, bytes.position(), length);
+    DatagramQueue queue = admit(to, length);
+    if (queue != null) queue.bytes().put(queue.place(), bytes, bytes.position(), length);
     bytes.position(bytes.limit());
-    return added(queue);
+    return add(queue, to, length, NO_DESCRIPTORS);
   }
 
   boolean sendDescriptors(Envelope to, byte[] bytes, int[] descriptors) throws SysException {
@@ -96,22 +99,22 @@ final class DatagramOutbound {
     DatagramQueue queue = null;
     try {
       for (; made < copies.length; made++) copies[made] = Descriptors.duplicate(descriptors[made]);
-      queue = admit(to, bytes.length, copies);
+      queue = admit(to, bytes.length);
     } finally {
       while (queue == null && made > 0) Descriptors.close(copies[--made]);
     }
-    if (queue != null) queue.bytes().put(queue.place(bytes.length), bytes);
-    return added(queue);
+    if (queue != null) queue.bytes().put(queue.place(), bytes);
+    return add(queue, to, bytes.length, copies);
   }
 
   /** Makes a place for a datagram and returns its queue, or drops it and returns null. */
-  private @Nullable DatagramQueue admit(Envelope to, int length, int[] descriptors) {
+  private @Nullable DatagramQueue admit(Envelope to, int length) {
     if (!endpoint.isOpen()) {
       dropped++;
       return null;
     }
     DatagramQueue queue = queueOf(to);
-    boolean continues = queue != null && queue.continuesRun(to, length, maxRunLength);
+    continues = queue != null && queue.continuesRun(to, length, maxRunLength);
     // Flushing only between runs keeps each one whole.
     if (queue != null
         && !queue.blocked
@@ -120,21 +123,26 @@ final class DatagramOutbound {
       queue = shared;
       continues = false;
     }
-    if (isOver(queue, length)) {
-      dropped++;
-      if (endpoint.lifecycle.wantsFailure()) {
-        String attempt = "queue a datagram of " + length + " bytes for " + endpoint.nameOf(to);
-        endpoint.lifecycle.failed(new SysException(attempt, "sendmmsg", Errno.ENOBUFS.number()));
+    if (isOver(queue, length)) return refuse(to, length, "sendmmsg", Errno.ENOBUFS);
+    try {
+      if (queue == null) {
+        queue = hub.takeQueue();
+        shared = queue;
       }
-      return null;
+      queue.reserve(length);
+      return queue;
+    } catch (OutOfMemoryError e) {
+      return refuse(to, length, "mmap", Errno.ENOMEM);
     }
-    if (queue == null) {
-      queue = hub.takeQueue();
-      shared = queue;
+  }
+
+  private @Nullable DatagramQueue refuse(Envelope to, int length, String call, Errno errno) {
+    dropped++;
+    if (endpoint.lifecycle.wantsFailure()) {
+      String attempt = "queue a datagram of " + length + " bytes for " + endpoint.nameOf(to);
+      endpoint.lifecycle.failed(new SysException(attempt, call, errno.number()));
     }
-    if (!continues) queue.startRun(to, length, descriptors);
-    queue.add(length);
-    return queue;
+    return null;
   }
 
   private @Nullable DatagramQueue queueOf(Envelope to) {
@@ -152,10 +160,15 @@ final class DatagramOutbound {
     return queue.size() + length > limit || hub.queuedBytes + length > hub.streams.memoryLimit;
   }
 
-  /** Follows every send, and returns whether the datagram was taken. */
-  private boolean added(@Nullable DatagramQueue queue) {
+  /**
+   * Ends every send, and returns whether the datagram was taken. It comes after the copy, so that
+   * one which throws cannot leave an earlier datagram's bytes to be sent in its place.
+   */
+  private boolean add(@Nullable DatagramQueue queue, Envelope to, int length, int[] descriptors) {
     spendTurn();
     if (queue == null) return false;
+    if (!continues) queue.startRun(to, length, descriptors);
+    queue.add(length);
     if (queue.blocked) {
       if (queue.size() > options.highWaterBytes) queue.full = true;
       if (queue.full) suspendCause(queue);
@@ -295,8 +308,9 @@ final class DatagramOutbound {
       return;
     }
     boolean again = !run.retried && endpoint.recoverFrom(errno);
-    if (endpoint.lifecycle.wantsFailure())
+    if (endpoint.lifecycle.wantsFailure()) {
       endpoint.lifecycle.failed(e.during("send to " + endpoint.nameOf(run.to)));
+    }
     if (again) run.retried = true;
     else dropped += queue.removeMessage();
   }

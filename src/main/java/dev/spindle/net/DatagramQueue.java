@@ -106,7 +106,6 @@ final class DatagramQueue {
 
   /** Starts a run, to which a datagram must be added at once. It owns the descriptors. */
   void startRun(Envelope to, int length, int[] descriptors) {
-    if (length > memory.size() - end) makeRoom(length);
     Run run = spare == null ? new Run() : spare;
     spare = run.next;
     run.next = null;
@@ -122,9 +121,8 @@ final class DatagramQueue {
     hub.queuedBytes += RUN_BYTES;
   }
 
-  /** Adds a datagram to the last run. Its content goes in {@link #bytes} at {@link #place}. */
+  /** Adds to the last run a datagram whose content is already at {@link #place}. */
   void add(int length) {
-    if (length > memory.size() - end) makeRoom(length);
     Run run = Objects.requireNonNull(last);
     run.count++;
     run.bytes += length;
@@ -132,9 +130,14 @@ final class DatagramQueue {
     hub.queuedBytes += length;
   }
 
-  /** Returns where the datagram that was just added goes. */
-  int place(int length) {
-    return end - length;
+  /** Makes sure that a datagram fits at {@link #place}. */
+  void reserve(int length) {
+    if (length > memory.size() - end) makeRoom(length);
+  }
+
+  /** Returns where in {@link #bytes} the next datagram goes. */
+  int place() {
+    return end;
   }
 
   /** Half as much again as is held stays free, so that moving costs linear time in all. */

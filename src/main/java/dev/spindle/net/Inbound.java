@@ -116,7 +116,11 @@ final class Inbound implements Source {
   /** Takes bytes in the loop's read buffer, and handles them there. */
   void receive(Memory shared, int length) {
     if (connection.lifecycle.isClosing()) return;
-    inbox.offer(connection.hub.pool, shared, 0, length);
+    try {
+      inbox.offer(connection.hub.pool, shared, 0, length);
+    } catch (OutOfMemoryError e) {
+      connection.lifecycle.crash(e);
+    }
     arrived();
     connection.lifecycle.schedule();
     deliver();
@@ -127,7 +131,11 @@ final class Inbound implements Source {
   /** Takes a copy of some bytes, to handle when the connection next settles. */
   void receive(ByteBuffer bytes) {
     if (bytes.hasRemaining() && !connection.lifecycle.isClosing()) {
-      inbox.append(connection.hub.pool, bytes, bytes.position(), bytes.remaining());
+      try {
+        inbox.append(connection.hub.pool, bytes, bytes.position(), bytes.remaining());
+      } catch (OutOfMemoryError e) {
+        connection.lifecycle.crash(e);
+      }
       arrived();
       connection.lifecycle.schedule();
     }
@@ -192,7 +200,7 @@ final class Inbound implements Source {
           new ConnectionException(CloseReason.INPUT_LIMIT, connection, detail, null));
       return;
     }
-    inbox.keep(connection.hub.pool);
+    keep();
     if (inbox.held() == 0) return;
     if (progressed) unreadSince = millis();
     progressed = false;
@@ -208,6 +216,15 @@ final class Inbound implements Source {
     return (int) (connection.hub.loop.now() / 1_000_000);
   }
 
+  /** What is not copied stays in shared memory, which is about to hold another's bytes. */
+  private void keep() {
+    try {
+      inbox.keep(connection.hub.pool);
+    } catch (OutOfMemoryError e) {
+      connection.lifecycle.crash(e);
+    }
+  }
+
   /** Lends what is held to a reader other than the handler. */
   <T extends @Nullable Object> T lendTo(Connection.InputReader<T> reader) throws IOException {
     if (inbox.isLent()) throw new IllegalStateException("the input is already lent to a callback");
@@ -219,7 +236,7 @@ final class Inbound implements Source {
       progressed |= inbox.held() < before;
       inbox.recall();
       if (connection.lifecycle.isClosing()) drop();
-      else inbox.keep(connection.hub.pool);
+      else keep();
       if (ended) connection.lifecycle.schedule();
     }
   }

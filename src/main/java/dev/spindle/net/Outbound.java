@@ -93,27 +93,32 @@ final class Outbound {
   }
 
   boolean write(Input in, int count) {
-    int left = count;
-    if (admits(count) && count >= DIRECT_BYTES && isClear() && in instanceof Inbox inbox) {
-      int sent = sendDirect(inbox.memory(), inbox.offset(), count);
-      in.skip(sent);
-      left -= sent;
+    int after = in.size() - count;
+    try {
+      if (admits(count) && count >= DIRECT_BYTES && isClear() && in instanceof Inbox inbox) {
+        in.skip(sendDirect(inbox.memory(), inbox.offset(), count));
+      }
+      while (in.size() > after && !sealed) {
+        queue().add(in, Math.min(in.size() - after, SLICE_BYTES));
+        flushIfFull();
+      }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      torn(e);
     }
-    for (int slice; left > 0 && !sealed; left -= slice) {
-      slice = Math.min(left, SLICE_BYTES);
-      queue().add(in, slice);
-      flushIfFull();
-    }
-    in.skip(left);
+    in.skip(in.size() - after);
     return wrote();
   }
 
   boolean write(byte[] bytes, int offset, int length) {
     if (!admits(length)) return false;
-    for (int done = 0, slice; done < length && !sealed; done += slice) {
-      slice = Math.min(length - done, SLICE_BYTES);
-      queue().add(bytes, offset + done, slice);
-      flushIfFull();
+    try {
+      for (int done = 0, slice; done < length && !sealed; done += slice) {
+        slice = Math.min(length - done, SLICE_BYTES);
+        queue().add(bytes, offset + done, slice);
+        flushIfFull();
+      }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      torn(e);
     }
     return wrote();
   }
@@ -121,13 +126,17 @@ final class Outbound {
   boolean write(ByteBuffer bytes) {
     int index = bytes.position();
     int end = bytes.limit();
-    if (admits(end - index) && end - index >= DIRECT_BYTES && isClear() && bytes.isDirect()) {
-      index += sendDirect(connection.hub.sender.memoryOf(bytes), index, end - index);
-    }
-    for (int slice; index < end && !sealed; index += slice) {
-      slice = Math.min(end - index, SLICE_BYTES);
-      queue().add(bytes, index, slice);
-      flushIfFull();
+    try {
+      if (admits(end - index) && end - index >= DIRECT_BYTES && isClear() && bytes.isDirect()) {
+        index += sendDirect(connection.hub.sender.memoryOf(bytes), index, end - index);
+      }
+      for (int slice; index < end && !sealed; index += slice) {
+        slice = Math.min(end - index, SLICE_BYTES);
+        queue().add(bytes, index, slice);
+        flushIfFull();
+      }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      torn(e);
     }
     bytes.position(end);
     return wrote();
@@ -139,8 +148,21 @@ final class Outbound {
       return false;
     }
     queue().add(segment);
-    flushIfFull();
+    try {
+      flushIfFull();
+    } catch (RuntimeException | OutOfMemoryError e) {
+      torn(e);
+    }
     return wrote();
+  }
+
+  /** Part of a write is missing. Were it only thrown, the next write would follow the gap. */
+  private void torn(Throwable cause) {
+    boolean noMemory = cause instanceof OutOfMemoryError;
+    CloseReason reason = noMemory ? CloseReason.MEMORY_LIMIT : CloseReason.HANDLER_FAILED;
+    String detail = "a write stopped part of the way: " + cause;
+    connection.lifecycle.abort(new ConnectionException(reason, connection, detail, cause));
+    if (cause instanceof RuntimeException misuse) throw misuse;
   }
 
   private boolean admits(int count) {

@@ -107,6 +107,8 @@ final class TlsTransport extends Transport implements Handler {
       begin();
     } catch (SSLException | RuntimeException e) {
       failed(e);
+    } catch (OutOfMemoryError e) {
+      inner.fail(e);
     }
     Handshakes.of(inner.loop()).charge(System.nanoTime() - start);
   }

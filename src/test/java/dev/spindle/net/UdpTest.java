@@ -328,7 +328,7 @@ class UdpTest {
   }
 
   @Test
-  void echoingToNewPeersAllocatesNothing() throws Exception {
+  void echoingToNewPeersAllocatesOnlyTheViews() throws Exception {
     DatagramEndpoint server = net.bind(ECHO);
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     long allocated = 0;
@@ -344,8 +344,8 @@ class UdpTest {
       for (DatagramChannel client : clients) client.close();
     }
     assertThat(server.counts().sent()).isGreaterThan(1000);
-    // The smallest object would add 16 bytes for each of a thousand datagrams.
-    assertThat(allocated).isLessThan(8000);
+    // A view takes 32 bytes. The smallest object would add 16 for each of a thousand datagrams.
+    assertThat(allocated).isLessThan(32_000 + 8000);
   }
 
   @Test
