@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 final class Acceptor implements Watch.Callback {
   private static final int PER_TURN = 64;
 
-  /** The usual net.core.somaxconn. */
-  private static final int BACKLOG = 4096;
+  /** A queue holds one more than net.core.somaxconn, which busy hosts raise to 65,535. */
+  private static final int BACKLOG = 65_536;
 
   private static final Duration RETRY = Duration.ofMillis(50);
   private static final long REPORT_INTERVAL_NANOS = 10_000_000_000L;
@@ -57,16 +57,19 @@ final class Acceptor implements Watch.Callback {
   }
 
   private void accept(int budget) {
+    int failuresInARow = 0;
     for (int i = 0; i < budget && !stopped; i++) {
       try {
-        Sockets.Accepted accepted = Sockets.accept(socket.descriptor(), Sockets.NONBLOCK);
+        Sockets.Accepted accepted = socket.accept();
         if (accepted == null) return;
+        failuresInARow = 0;
         Hub hub = Hub.existing(loop);
         hub.tally.beat();
         hub.opened(accepted.fd());
         sink.accept(accepted);
       } catch (SysException e) {
-        if (concernsOneConnection(e)) continue;
+        // A sandbox gives the same errors, but leaves the connection in the queue.
+        if (concernsOneConnection(e) && ++failuresInARow < PER_TURN) continue;
         rest(e);
         return;
       } catch (RuntimeException | Error e) {

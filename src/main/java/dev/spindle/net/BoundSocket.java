@@ -21,8 +21,16 @@ public final class BoundSocket implements AutoCloseable {
   private final Address address;
   private final @Nullable SocketFile file;
   private final AtomicBoolean closed = new AtomicBoolean();
+  private final Options options;
 
-  private BoundSocket(int fd, Address address, @Nullable SocketFile file) {
+  /**
+   * Whether the kernel has copied the options to each waiting connection. It does so as one is
+   * queued, which may be before an adoption, and never for a Unix socket. The acceptor's alone.
+   */
+  private boolean inherited;
+
+  private BoundSocket(int fd, Address address, Options options, @Nullable SocketFile file) {
+    this.options = options;
     this.fd = fd;
     this.address = address;
     this.file = file;
@@ -49,7 +57,9 @@ public final class BoundSocket implements AutoCloseable {
       if (resolved.isPath()) file = SocketFile.bind(fd, resolved);
       else Sockets.bind(fd, resolved);
       if (type == Sockets.STREAM) Sockets.listen(fd, Integer.MAX_VALUE);
-      return new BoundSocket(fd, Sockets.localAddress(fd), file);
+      BoundSocket socket = new BoundSocket(fd, Sockets.localAddress(fd), options, file);
+      socket.inherited = family != Address.Family.UNIX;
+      return socket;
     } catch (UnknownHostException e) {
       throw new IOException(
           "cannot listen on " + address + ": unknown host (" + e.getMessage() + ")", e);
@@ -73,7 +83,23 @@ public final class BoundSocket implements AutoCloseable {
     Descriptors.setCloseOnExec(fd);
     Descriptors.setNonBlocking(fd, true);
     options.applyTo(fd, address.family(), type);
-    return new BoundSocket(fd, address, null);
+    return new BoundSocket(fd, address, options, null);
+  }
+
+  /** Takes a connection that has this socket's options, or returns null if none is waiting. */
+  Sockets.@Nullable Accepted accept() throws SysException {
+    Sockets.Accepted accepted = Sockets.accept(descriptor(), Sockets.NONBLOCK);
+    if (accepted == null) {
+      inherited = address.family() != Address.Family.UNIX;
+    } else if (!inherited) {
+      try {
+        options.applyTo(accepted.fd(), address.family(), Sockets.STREAM);
+      } catch (SysException e) {
+        SocketTransport.reset(accepted.fd());
+        throw e;
+      }
+    }
+    return accepted;
   }
 
   /** Returns the address, with the port that the kernel chose if 0 was asked for. */

@@ -112,14 +112,14 @@ final class Connector {
     connection.hub.opened(fd);
     connection.options.applyTo(fd, current.family(), Sockets.STREAM);
     // A socket reports HUP until connect has been called, so the watch comes second.
-    if (Sockets.connect(fd, current)) succeed();
+    if (Sockets.connect(fd, current)) connected();
     else watch = loop.watch(fd, Epoll.OUT, events -> finish());
   }
 
   private void finish() {
     try {
       Sockets.finishConnect(fd, current);
-      succeed();
+      connected();
     } catch (SysException e) {
       if (e.errno() == Errno.ECONNRESET || e.errno() == Errno.EPIPE) {
         // It was established, and reset before the loop looked. The peer's words can still be read.
@@ -130,6 +130,17 @@ final class Connector {
         tryNext();
       }
     }
+  }
+
+  /** If nobody listens on a local port, the kernel may pick it as the source, and join the two. */
+  private void connected() throws SysException {
+    if (current.family() != Address.Family.UNIX) {
+      Address local = Sockets.localAddress(fd);
+      if (local.port() == current.port() && local.equals(Sockets.remoteAddress(fd))) {
+        throw new SysException("connect to " + current, "connect", Errno.ECONNREFUSED.number());
+      }
+    }
+    succeed();
   }
 
   private void succeed() {

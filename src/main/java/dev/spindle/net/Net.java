@@ -60,7 +60,10 @@ public final class Net {
         group.loops(), BoundSocket.bind(address, Sockets.STREAM, options), options, onAccept);
   }
 
-  /** Listens on a socket that is already bound, which the listener then owns. Any thread. */
+  /**
+   * Listens on a socket that is already bound, which the listener then owns. Its socket options are
+   * those that it was bound or adopted with. Any thread.
+   */
   public static Listener listen(
       List<Loop> loops, BoundSocket socket, Options options, Callback<Connection> onAccept)
       throws IOException {

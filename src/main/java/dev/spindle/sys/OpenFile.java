@@ -62,7 +62,10 @@ public final class OpenFile implements AutoCloseable {
     }
     if (result < 0) Descriptors.close(fd);
     check(result, "fstat", "open as a regular file", name);
-    return new OpenFile(name, fd, status[1], Instant.ofEpochSecond(status[2], status[3]));
+    // Some file systems keep times that no Instant can hold.
+    long seconds =
+        Math.max(Instant.MIN.getEpochSecond(), Math.min(status[2], Instant.MAX.getEpochSecond()));
+    return new OpenFile(name, fd, status[1], Instant.ofEpochSecond(seconds, status[3]));
   }
 
   static int openAny(String path) throws SysException {
