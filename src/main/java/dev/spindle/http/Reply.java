@@ -83,7 +83,10 @@ final class Reply {
     }
     owed = body == null ? length : 0;
     last |= mustClose || to.asksToClose || (to.http10 && !to.asksToKeepAlive);
-    last |= framing == Framing.UNTIL_CLOSE;
+    if (framing == Framing.UNTIL_CLOSE) {
+      last = true;
+      to.session.connection.resetUnlessEnded();
+    }
     if (last && code >= 200) writer.add(HeadWriter.CLOSE);
     else if (to.http10) writer.add(HeadWriter.KEEP_ALIVE);
     if (upgrade != null) {

@@ -189,8 +189,7 @@ final class Session implements Handler {
     current = null;
     stop();
     release();
-    // The next handler will not be told of an end that this one has heard.
-    if (inputEnded) connection.closeWhenAnswered();
+    connection.handOver();
   }
 
   private void stop() {

@@ -56,6 +56,15 @@ public final class Connection {
   }
 
   /**
+   * Says that the handler owes no reply, and is about to be replaced. The next one hears of an end
+   * that this one has heard, and {@link #closeWhenAnswered} judges it by its own input alone.
+   */
+  public void handOver() {
+    checkThread();
+    inbound.handOver();
+  }
+
+  /**
    * Takes from an input that is lent for one call.
    *
    * @param <T> the type of what it reads
@@ -218,6 +227,15 @@ public final class Connection {
   public void fail(Throwable cause) {
     checkThread();
     lifecycle.fail(cause);
+  }
+
+  /**
+   * Says that the peer will take the end of output for the end of a message. A close that comes
+   * before {@link #end} or {@link #close}, as a shutdown's or a timeout's can, is then a reset.
+   */
+  public void resetUnlessEnded() {
+    checkThread();
+    lifecycle.endHasMeaning = true;
   }
 
   /** Drops what is queued and resets the connection now. */

@@ -85,6 +85,11 @@ final class Inbound implements Source {
     return unanswered || (endTold && !answered);
   }
 
+  void handOver() {
+    endTold = false;
+    unanswered = false;
+  }
+
   void markAnswered() {
     answered = true;
   }

@@ -21,6 +21,7 @@ final class Lifecycle {
   int index;
 
   boolean accepted;
+  boolean endHasMeaning;
   private boolean established;
   private boolean openTold;
   private boolean shutdownDue;
@@ -206,7 +207,7 @@ final class Lifecycle {
     if (connection.replies != null) connection.replies.abandonAll();
     if (deadlines != null) deadlines.cancel();
     deadlines = null;
-    connection.transport.release(reset);
+    connection.transport.release(reset || (endHasMeaning && !endWanted));
     connection.hub.remove(connection);
     schedule();
     if (!connection.inbound.underLayer) connection.hub.countClosed(connection, failure);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.spindle.http.Wire.Answer;
 import dev.spindle.net.Connection;
 import dev.spindle.net.Net;
+import dev.spindle.net.Options;
 import dev.spindle.support.Await;
 import dev.spindle.support.Rig;
 import dev.spindle.sys.SocketOption;
@@ -366,6 +367,44 @@ abstract class ServerContract extends LimitsContract {
         .containsEntry("Connection", "Upgrade");
     client.send(" late").socket.shutdownOutput();
     assertThat(client.in.readAllBytes()).asString().isEqualTo("early late");
+  }
+
+  @Test
+  void theHandlerAfterALateUpgradeHearsOfAnEarlyEndAndDoesNotLinger() throws Exception {
+    CompletableFuture<Exchange> kept = new CompletableFuture<>();
+    Options patient = Options.DEFAULT.lingerTimeout(Options.NEVER);
+    listener = rig.listen(patient, c -> serve(c, HttpLimits.DEFAULT, kept::complete));
+    Wire client = connect().send(head("GET /", "Connection: Upgrade", "Upgrade: echo"));
+    client.socket.shutdownOutput();
+    Exchange exchange = Await.result(kept);
+    Await.until("the end is heard", () -> rig.call(exchange.session::hasInputEnded));
+    rig.run(() -> exchange.guard(() -> exchange.upgrade("echo").handle(Connection::write)));
+    assertThat(client.read().status()).isEqualTo(101);
+    client.expectEnd();
+  }
+
+  @Test
+  void anUpgradedEchoClosesAsSoonAsItsClientEnds() throws Exception {
+    HttpHandler echo = e -> e.upgrade("echo").handle(Connection::write);
+    Options patient = Options.DEFAULT.lingerTimeout(Options.NEVER);
+    listener = rig.listen(patient, c -> serve(c, HttpLimits.DEFAULT, echo));
+    Wire client = connect();
+    assertThat(client.ask("GET /", "Connection: Upgrade", "Upgrade: echo").status()).isEqualTo(101);
+    client.send("last").socket.shutdownOutput();
+    assertThat(client.in.readAllBytes()).asString().isEqualTo("last");
+  }
+
+  @Test
+  void aReplyThatRunsUntilTheCloseIsResetIfADrainCutsItShort() throws Exception {
+    Wire client =
+        start(
+            e -> {
+              e.begin(200, TEXT, Exchange.UNKNOWN_LENGTH);
+              e.write("part");
+            });
+    client.send("GET / HTTP/1.0\r\n\r\n").readHead();
+    Await.result(listener.shutdown(Duration.ofMillis(1)));
+    assertThatThrownBy(client.in::readAllBytes).isInstanceOf(SocketException.class);
   }
 
   @Test
