@@ -88,7 +88,7 @@ class ManualExamplesTest {
           new Handler() {
             @Override
             public void onData(Connection c, Input in) {
-              log.add(in.readString(in.size()));
+              log.add(in.readString());
             }
 
             @Override
@@ -149,7 +149,7 @@ class ManualExamplesTest {
           };
       Connection client =
           Net.connect(loop, Net.listen(loop, Address.unix(folder + "/s"), server).address());
-      client.handle((c, in) -> log.add(in.readString(in.size())));
+      client.handle((c, in) -> log.add(in.readString()));
       UnixSockets.receiveDescriptors(
           client,
           fd -> {

@@ -109,9 +109,19 @@ public class Input {
     return bytes.get(take(1));
   }
 
+  /** Consumes two bytes. */
+  public final short readShort() {
+    return bytes.getShort(take(Short.BYTES));
+  }
+
   /** Consumes four bytes. */
   public final int readInt() {
     return bytes.getInt(take(Integer.BYTES));
+  }
+
+  /** Consumes eight bytes. */
+  public final long readLong() {
+    return bytes.getLong(take(Long.BYTES));
   }
 
   /** Consumes everything, and returns a copy. */
@@ -125,6 +135,11 @@ public class Input {
     byte[] copy = new byte[count];
     bytes.get(from, copy);
     return copy;
+  }
+
+  /** Consumes everything as UTF-8. On a stream, a character may be cut: use a decoder. */
+  public final String readString() {
+    return readString(size());
   }
 
   /** Consumes exactly this many bytes as UTF-8; malformed ones become U+FFFD. */

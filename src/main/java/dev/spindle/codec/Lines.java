@@ -32,6 +32,6 @@ final class Lines implements Decoder<String> {
   public String decodeLast(Input rest) throws ProtocolException {
     limit.check(rest.size());
     scanned = 0;
-    return rest.readString(rest.size());
+    return rest.readString();
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.spindle.codec.Decoder;
 import dev.spindle.loop.Loop;
+import dev.spindle.loop.hook.Settings;
 import dev.spindle.net.Connection;
 import dev.spindle.net.ConnectionException;
 import dev.spindle.net.Net;
@@ -146,11 +147,7 @@ public final class BlockingConnection implements Closeable {
    * java.net.SocketTimeoutException}, which loses no input: {@link Options#NEVER} at first.
    */
   public void readTimeout(Duration timeout) {
-    if (timeout.isNegative() || timeout.isZero()) {
-      throw new IllegalArgumentException(
-          "readTimeout must be positive, not " + timeout + "; Options.NEVER turns it off");
-    }
-    link.reading.timeout = timeout;
+    link.reading.timeoutNanos = Settings.nanos("readTimeout", timeout);
   }
 
   /** Writes an array. */

@@ -108,8 +108,9 @@ public final class Fibers {
       Throwable cause = failure instanceof UncheckedIOException e ? e.getCause() : failure;
       if (cause == null || peer.link.isOwnClose(cause)) peer.close();
       else if (fiber.isCancellation(cause)) peer.abort();
-      else
+      else {
         peer.fail(cause instanceof ConnectionException ? cause : Objects.requireNonNull(failure));
+      }
     }
   }
 

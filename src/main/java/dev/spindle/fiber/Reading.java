@@ -4,7 +4,6 @@ import dev.spindle.buffer.Input;
 import dev.spindle.codec.Decoder;
 import dev.spindle.loop.Timer;
 import dev.spindle.net.Connection;
-import dev.spindle.net.Options;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("serial") // See Wait.
 final class Reading extends Direction implements Connection.InputReader<Boolean> {
-  volatile Duration timeout = Options.NEVER;
+  volatile long timeoutNanos = Long.MAX_VALUE;
 
   // The call: into an array, through a decoder, or with neither only until there is input.
   private byte @Nullable [] array;
@@ -109,7 +108,7 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
     link.checkNotClosed();
     if (timedOut) {
       throw new SocketTimeoutException(
-          "a read from the " + connection + " took over " + timeout.toMillis() + " ms");
+          "a read from the " + connection + " took over " + timeoutNanos / 1_000_000 + " ms");
     }
     return false;
   }
@@ -135,8 +134,8 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
   @Override
   void enlist() {
     connection.resume();
-    Duration limit = timeout;
-    if (limit.equals(Options.NEVER)) return;
+    if (timeoutNanos == Long.MAX_VALUE) return;
+    Duration limit = Duration.ofNanos(timeoutNanos);
     if (timer == null) timer = loop.after(limit, this::expire);
     else timer.reset(limit);
   }

@@ -53,11 +53,15 @@ public abstract sealed class Request permits Exchange {
    */
   public final String path() {
     int end = pathEnd();
-    if (end == pathStart) return "/";
-    byte[] decoded = new byte[end - pathStart];
+    return end == pathStart ? "/" : decoded(pathStart, end, '+');
+  }
+
+  /** Returns a range of the target with its escapes decoded, and with another byte for a plus. */
+  private String decoded(int from, int to, int plus) {
+    byte[] decoded = new byte[to - from];
     int length = 0;
-    for (int at = pathStart; at < end; at++) {
-      int b = bytes[at];
+    for (int at = from; at < to; at++) {
+      int b = bytes[at] == '+' ? plus : bytes[at];
       if (Syntax.isEscape(bytes, at)) {
         b = HexFormat.fromHexDigit(bytes[at + 1]) << 4 | HexFormat.fromHexDigit(bytes[at + 2]);
         at += 2;
@@ -82,6 +86,21 @@ public abstract sealed class Request permits Exchange {
   public final @Nullable String query() {
     int end = pathEnd();
     return end == targetEnd ? null : text(end + 1, targetEnd);
+  }
+
+  /**
+   * Returns the first query parameter of this name, decoded as a browser's form encodes it, or null
+   * if there is none. One with no equals sign is empty.
+   */
+  public final @Nullable String parameter(String name) {
+    for (int from = pathEnd() + 1, to; from < targetEnd; from = to + 1) {
+      to = indexOf('&', from, targetEnd);
+      int equals = indexOf('=', from, to);
+      if (decoded(from, equals, ' ').equals(name)) {
+        return decoded(Math.min(equals + 1, to), to, ' ');
+      }
+    }
+    return null;
   }
 
   /** Returns {@code HTTP/1.1} or {@code HTTP/1.0}. */
@@ -157,8 +176,13 @@ public abstract sealed class Request permits Exchange {
   }
 
   private int pathEnd() {
-    int at = pathStart;
-    while (at < targetEnd && bytes[at] != '?') at++;
+    return indexOf('?', pathStart, targetEnd);
+  }
+
+  /** Returns the index of a byte in a range, or else the end of the range. */
+  private int indexOf(char wanted, int from, int to) {
+    int at = from;
+    while (at < to && bytes[at] != wanted) at++;
     return at;
   }
 

@@ -1,6 +1,6 @@
 package dev.spindle.net;
 
-import dev.spindle.loop.hook.Errand;
+import dev.spindle.loop.hook.Errands;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -8,7 +8,6 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -105,12 +104,7 @@ final class Audience {
   }
 
   private boolean deliverLater() {
-    try {
-      hub.loop.execute((Errand) this::deliver);
-      return true;
-    } catch (RejectedExecutionException e) {
-      return false;
-    }
+    return Errands.tryOn(hub.loop, this::deliver);
   }
 
   private void deliver() {

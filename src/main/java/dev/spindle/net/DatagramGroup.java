@@ -39,7 +39,7 @@ public final class DatagramGroup {
       return group;
     } catch (IOException | RuntimeException e) {
       sockets.subList(group.endpoints.size(), sockets.size()).forEach(BoundSocket::close);
-      group.endpoints.forEach(DatagramGroup::shutDown);
+      group.closeAll();
       throw e;
     }
   }
@@ -70,13 +70,13 @@ public final class DatagramGroup {
    * sent what was queued, or after a time.
    */
   public CompletableFuture<Void> shutdown(Duration grace) {
+    closeAll();
     return CompletableFuture.allOf(
-            endpoints.stream().map(DatagramGroup::shutDown).toArray(CompletableFuture<?>[]::new))
+            endpoints.stream().map(e -> e.lifecycle.finished).toArray(CompletableFuture<?>[]::new))
         .completeOnTimeout(null, TimeUnit.NANOSECONDS.convert(grace), TimeUnit.NANOSECONDS);
   }
 
-  private static CompletableFuture<Void> shutDown(DatagramEndpoint endpoint) {
-    Errands.tryOn(endpoint.loop(), endpoint::close);
-    return endpoint.lifecycle.finished;
+  private void closeAll() {
+    for (DatagramEndpoint endpoint : endpoints) Errands.tryOn(endpoint.loop(), endpoint::close);
   }
 }

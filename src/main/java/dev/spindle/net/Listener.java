@@ -1,7 +1,8 @@
 package dev.spindle.net;
 
+import static dev.spindle.loop.hook.Errands.tryOn;
+
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.hook.Errand;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;
@@ -9,7 +10,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -159,16 +159,6 @@ public final class Listener implements AutoCloseable {
 
   private void finishIfEmpty() {
     if (unbound.isDone() && connections.get() == 0) finished.complete(null);
-  }
-
-  /** Returns false if the loop has closed, and has closed its share of this listener with it. */
-  private static boolean tryOn(Loop loop, Errand task) {
-    try {
-      loop.execute(task);
-      return true;
-    } catch (RejectedExecutionException e) {
-      return false;
-    }
   }
 
   @Override

@@ -7,6 +7,7 @@ import static javax.net.ssl.SSLEngineResult.HandshakeStatus.NOT_HANDSHAKING;
 
 import dev.spindle.buffer.Input;
 import java.nio.ByteBuffer;
+import java.util.Set;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLEngineResult.HandshakeStatus;
@@ -36,6 +37,9 @@ final class Records {
   private static final int WRAP_ROOM = 34 * 1024;
 
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
+
+  /** From bad_certificate to certificate_unknown, and unknown_ca: RFC 8446, section 6. */
+  private static final Set<Integer> CERTIFICATE_ALERTS = Set.of(42, 43, 44, 45, 46, 48);
 
   final SSLEngine engine;
 
@@ -104,7 +108,7 @@ final class Records {
     byte type = record.get(0);
     if (type != APPLICATION_DATA) refuseRenegotiation(type);
     for (boolean stuck = false; record.hasRemaining(); ) {
-      SSLEngineResult result = engine.unwrap(record, plain);
+      SSLEngineResult result = unwrapOnce(record, plain);
       // Conscrypt says CLOSED of every record once this side has ended its output.
       if (result.getStatus() == Status.CLOSED && engine.isInboundDone()) {
         // An answering close_notify stays in the engine, until it is true that nothing was lost.
@@ -114,6 +118,18 @@ final class Records {
       if (result.getHandshakeStatus() != NOT_HANDSHAKING) advance(result.getHandshakeStatus());
       if (stuck && result.bytesConsumed() == 0) throw stuck(result);
       stuck = result.bytesConsumed() == 0;
+    }
+  }
+
+  /** OpenSSL refuses a certificate before it encrypts, which the JDK takes for a bad record. */
+  private SSLEngineResult unwrapOnce(ByteBuffer record, ByteBuffer plain) throws SSLException {
+    try {
+      return engine.unwrap(record, plain);
+    } catch (SSLException e) {
+      if (finished || !isAlert(record.get(0)) || record.limit() != HEADER_BYTES + 2) throw e;
+      int alert = record.get(HEADER_BYTES + 1);
+      if (!CERTIFICATE_ALERTS.contains(alert) || e.getCause() == null) throw e;
+      throw new SSLException("the peer does not accept the certificate (alert " + alert + ")", e);
     }
   }
 

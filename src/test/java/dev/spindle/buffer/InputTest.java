@@ -45,12 +45,14 @@ class InputTest {
     random.nextBytes(bytes);
     Input in = Input.of(bytes);
     ByteBuffer model = ByteBuffer.wrap(bytes);
-    while (model.remaining() >= 16) {
+    while (model.remaining() >= 24) {
       int at = random.nextInt(8);
       assertThat(in.getLong(at)).isEqualTo(model.getLong(model.position() + at));
       assertThat(in.getInt(at)).isEqualTo(model.getInt(model.position() + at));
       assertThat(in.getShort(at)).isEqualTo(model.getShort(model.position() + at));
       assertThat(in.readInt()).isEqualTo(model.getInt());
+      assertThat(in.readShort()).isEqualTo(model.getShort());
+      assertThat(in.readLong()).isEqualTo(model.getLong());
       assertThat(in.readByte()).isEqualTo(model.get());
       byte[] expected = new byte[at];
       model.get(expected);

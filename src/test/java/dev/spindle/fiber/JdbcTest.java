@@ -63,8 +63,8 @@ class JdbcTest extends OnFibers {
         Statement statement = locker.createStatement()) {
       locker.setAutoCommit(false);
       statement.execute("lock table users");
-      try (Child ann = Child.program("curl", "-s", url + "/ann");
-          Child bo = Child.program("curl", "-s", url + "/bo")) {
+      try (Child ann = Child.program("curl", "-s", "--noproxy", "*", url + "/ann");
+          Child bo = Child.program("curl", "-s", "--noproxy", "*", url + "/bo")) {
         Await.until(
             "both queries wait",
             () -> {

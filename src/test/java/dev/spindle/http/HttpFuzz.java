@@ -193,9 +193,10 @@ public final class HttpFuzz {
       assertThat(head.status()).isEqualTo(200);
       if (body == null) return;
       if (mode == Mode.STREAM) assertThat(new String(body, ISO_8859_1)).isEqualTo(request.body);
-      else
+      else {
         assertThat(new String(body, UTF_8))
             .isEqualTo(description(request, whole ? request.body : ""));
+      }
     }
   }
 

@@ -48,6 +48,17 @@ abstract class ServerContract extends LimitsContract {
   }
 
   @Test
+  void queryParametersAreDecodedAsFormsEncodeThem() throws Exception {
+    Wire client = start(e -> e.respond(200, TEXT, e.path() + " <" + e.parameter("a b") + ">"));
+    assertThat(client.ask("GET /x+y?c=1&a+b=Zo%C3%AB+%26%2B=&a%20b=2").text())
+        .isEqualTo("/x+y <Zoë &+=>");
+    assertThat(client.ask("GET /?&&a%20b&c").text()).isEqualTo("/ <>");
+    assertThat(client.ask("GET /?a+b=100%").text()).isEqualTo("/ <100%>");
+    assertThat(client.ask("GET /?a+bc=1&c=a+b&").text()).isEqualTo("/ <null>");
+    assertThat(client.ask("GET /a+b").text()).isEqualTo("/a+b <null>");
+  }
+
+  @Test
   void aLateReplyReachesAClientThatHasHalfClosed() throws Exception {
     CompletableFuture<Exchange> kept = new CompletableFuture<>();
     Wire client = start(kept::complete);

@@ -298,7 +298,7 @@ public abstract class ConnectionContract extends ConnectionFixture {
     Net.Pair pair =
         open(
             (c, in) -> {
-              String request = in.readString(in.size());
+              String request = in.readString();
               c.offload(() -> request + " " + loop.isCurrent(), c::write);
               c.close();
             });

@@ -252,7 +252,7 @@ class UdpTest {
     endpoint.handle(
         datagram -> {
           Peer peer = datagram.peer();
-          String key = datagram.readString(datagram.size());
+          String key = datagram.readString();
           loop.offload(
               () -> lookUp(key), (value, failure) -> peer.send(failure == null ? value : "error"));
         });

@@ -132,7 +132,7 @@ class UnixDatagramTest {
         net.bind(
             fresh(),
             datagram -> {
-              String order = datagram.readString(datagram.size());
+              String order = datagram.readString();
               if (order.equals("close")) datagram.endpoint().close();
               if (!order.equals("take")) return;
               for (int fd : datagram.takeDescriptors()) {

@@ -65,7 +65,7 @@ final class SpindleEcho {
     return switch (form) {
       case "plain" -> Connection::write;
       case "bytes" -> (c, in) -> c.write(in.readBytes());
-      case "string" -> (c, in) -> c.write(in.readString(in.size()));
+      case "string" -> (c, in) -> c.write(in.readString());
       case "heap" -> through(ByteBuffer.allocate(BUFFER_BYTES));
       case "direct" -> through(ByteBuffer.allocateDirect(BUFFER_BYTES));
       default -> throw new IllegalArgumentException("nothing is written as " + form);
