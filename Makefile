@@ -6,7 +6,7 @@ JDK ?= $(shell config/newest-jdk)
 JAVA = "$(JDK)/bin/java"
 C_FILES = $(shell find native -name '*.[ch]')
 
-.PHONY: build install run test bench compare lint format clean prerequisites
+.PHONY: build install dist run debug test faults sanitize fuzz bench compare lint format clean prerequisites
 
 build: prerequisites
 	$(MVN) -q package -Dmaven.test.skip
@@ -14,13 +14,45 @@ build: prerequisites
 install: prerequisites
 	$(MVN) -q install -Dmaven.test.skip
 
+# From nothing, so that no class of an earlier build gets in.
+dist: prerequisites clean
+	$(MVN) -q -Pdist package -Dmaven.test.skip
+
 run: build
 	$(JAVA) -jar target/spindle-tools.jar echo $(ARGS)
+
+# BREAK is set before the server starts, and GDB_ARGS come after. ARGS go to the server.
+debug: prerequisites
+	@command -v gdb >/dev/null || { echo "make debug needs gdb, and it is not on the PATH" >&2; exit 1; }
+	$(MVN) -q -Pdebug package -Dmaven.test.skip
+	gdb -q -x native/gdb/spindle.py $(if $(BREAK),-ex 'break $(BREAK)') -ex run $(GDB_ARGS) --args $(JAVA) -jar target/spindle-tools.jar echo $(ARGS)
 
 test: prerequisites
 	$(MVN) test "-Djvm=$(JDK)/bin/java" $(if $(ONLY),'-Dtest=$(ONLY)') $(if $(WITHOUT),-Dtest.without=$(WITHOUT))
 
-bench: prerequisites
+faults: prerequisites
+	$(MVN) test "-Djvm=$(JDK)/bin/java" -Dtest=InjectedFaultsTest -Dfaults.seed=$(or $(SEED),1) -Dfaults.count=$(or $(COUNT),500)
+
+# These examine the released library itself.
+RELEASE_TESTS = !DistributionTest,!GdbTest,!LoadingTest\#theLibraryExports*
+
+# A report fails the run even if it came from a child whose end no test noticed.
+sanitize: export REPORTS = $(CURDIR)/target/sanitizer-reports
+sanitize: prerequisites
+	rm -rf "$$REPORTS" && mkdir -p "$$REPORTS"
+	JDK="$(JDK)" $(MVN) -Psanitize test "-Djvm=$(CURDIR)/config/sanitized/bin/java" '-Dtest=$(or $(ONLY),*Test),$(RELEASE_TESTS)' $(if $(WITHOUT),-Dtest.without=$(WITHOUT)); \
+	status=$$?; if grep -r '' "$$REPORTS" -h; then exit 1; fi; exit $$status
+
+fuzz: prerequisites
+	$(MVN) -q test-compile dependency:build-classpath -Dmdep.outputFile=target/test.path
+	$(JAVA) -cp "target/test-classes:target/classes:$$(cat target/test.path)" dev.spindle.fuzz.Fuzz $(or $(SECONDS),600) $(ONLY)
+
+# The libonenio.so in one-nio's jar needs glibc 2.38, so the benchmarks build it from its sources, with its own options.
+target/one-nio/libonenio.so:
+	$(MVN) -q -Pbench dependency:unpack -Dartifact=ru.odnoklassniki:one-nio:2.2.0:jar:sources -DoutputDirectory=$(@D)/src -Dmdep.overWriteReleases
+	gcc -D_GNU_SOURCE -O3 -fno-omit-frame-pointer -momit-leaf-frame-pointer -w -fPIC -shared "-I$(JDK)/include" "-I$(JDK)/include/linux" -o $@ $(@D)/src/one/nio/*/native/*.c -ldl -lrt
+
+bench: prerequisites target/one-nio/libonenio.so
 	$(MVN) -q -Pbench package -Dmaven.test.skip
 	$(JAVA) -cp 'target/bench-classes:target/spindle.jar:target/bench-lib/*' dev.spindle.bench.Bench $(ONLY)
 
