@@ -17,9 +17,6 @@ final class Inbound implements Source {
   /** How many full outputs and awaited replies hold input back. The user's pause is apart. */
   private int suspensions;
 
-  /** When the handler last took input, in the loop's milliseconds. Set only if it left some. */
-  private int unreadSince;
-
   private boolean progressed = true;
   private boolean paused;
 
@@ -207,14 +204,14 @@ final class Inbound implements Source {
     }
     keep();
     if (inbox.held() == 0) return;
-    if (progressed) unreadSince = millis();
+    if (progressed) inbox.heldSince = millis();
     progressed = false;
     connection.hub.enforceMemoryLimit();
   }
 
   /** Returns how long input has been held with none of it taken. */
   long unreadNanos() {
-    return progressed ? 0 : Integer.toUnsignedLong(millis() - unreadSince) * 1_000_000;
+    return progressed ? 0 : Integer.toUnsignedLong(millis() - inbox.heldSince) * 1_000_000;
   }
 
   private int millis() {

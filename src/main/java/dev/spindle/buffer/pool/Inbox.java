@@ -17,6 +17,9 @@ public final class Inbox extends Input {
   private @Nullable Memory memory;
   private @Nullable Block own;
 
+  /** When bytes were last taken with some left over, in milliseconds on its owner's clock. */
+  public int heldSince;
+
   /** Makes an empty inbox. */
   public Inbox() {
     super(NOTHING);
