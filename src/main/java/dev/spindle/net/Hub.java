@@ -35,7 +35,7 @@ final class Hub implements AutoCloseable, Part {
   static final int PACKET_BYTES = 64 * 1024 - 512;
 
   /** One read of this size is a connection's budget for a turn. */
-  static final int READ_BYTES = 2 * PACKET_BYTES;
+  static final int READ_BYTES = 4 * PACKET_BYTES;
 
   private static final Duration TRIM_INTERVAL = Duration.ofSeconds(1);
   private static final String LOOP_CLOSED = "its loop closed";
