@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link Connection} whose calls wait. On a fiber of its loop they cost no hand-off. Any other
- * thread may make them too, on any JDK, at the price of a trip to the loop for each. The loop's own
- * callbacks cannot, apart from {@link #close}, {@link #fail} and {@link #abort}.
+ * thread may make them too, on any JDK, at the price of a trip to the loop for each read. The
+ * loop's own callbacks cannot, apart from {@link #close}, {@link #fail} and {@link #abort}.
  *
  * <p>A read and a write can wait at the same time. Several readers, or several writers, take turns
  * a whole call each. Whoever makes it closes it, except that {@link Fibers#serve} closes its own.
@@ -133,7 +133,7 @@ public final class BlockingConnection implements Closeable {
       while (reading.await()) {
         int count = reading.found();
         if (count < 0) return total;
-        target.link.writing.write(reading, 0, count);
+        target.link.writing().write(reading, 0, count);
         total += count;
       }
       throw Wait.interruptedIo();
@@ -161,12 +161,14 @@ public final class BlockingConnection implements Closeable {
    */
   public void write(byte[] bytes, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, bytes.length);
-    link.writing.write(bytes, offset, length);
+    if (link.takesAtOnce(length) && link.connection.write(bytes, offset, length)) return;
+    link.writing().write(bytes, offset, length);
   }
 
   /** Writes what remains in a buffer, and moves its position to its limit. */
   public void write(ByteBuffer bytes) throws IOException {
-    link.writing.write(bytes, 0, bytes.remaining());
+    if (link.takesAtOnce(bytes.remaining()) && link.connection.write(bytes)) return;
+    link.writing().write(bytes, 0, bytes.remaining());
   }
 
   /** Writes text as UTF-8. */
@@ -181,7 +183,7 @@ public final class BlockingConnection implements Closeable {
 
   /** Queues part of a file once there is room. This takes the file over, even if it throws. */
   public void sendFile(OpenFile file, long position, long length) throws IOException {
-    link.writing.write(file, position, length);
+    link.writing().write(file, position, length);
   }
 
   /** Returns a view of the input. Closing it closes the connection. */
@@ -196,7 +198,7 @@ public final class BlockingConnection implements Closeable {
 
   /** Ends output after what has been written. Input goes on. */
   public void end() throws IOException {
-    link.writing.end();
+    link.writing().end();
   }
 
   /** Wakes its waiters, and begins a {@linkplain Connection#close clean close}. Does not wait. */
@@ -216,6 +218,7 @@ public final class BlockingConnection implements Closeable {
   }
 
   private void closeWith(Runnable how) {
+    link.outputOver = true;
     Wait.runOn(
         link.connection.loop(),
         () -> {

@@ -1,14 +1,10 @@
 package dev.spindle.fiber;
 
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.hook.Origin;
 import java.io.IOException;
-import java.util.Objects;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,63 +35,23 @@ public final class Fiber<T extends @Nullable Object> {
   private volatile boolean cancelled;
   private volatile boolean observed;
 
-  /** Starts a fiber. {@code onEnd} runs on it, and is given its failure or null. */
-  Fiber(Loop loop, Callable<T> body, BiConsumer<Fiber<?>, @Nullable Throwable> onEnd) {
-    Objects.requireNonNull(body);
+  /** Starts a fiber. */
+  Fiber(Loop loop, Life<T> life) {
     scheduler = Scheduler.of(loop);
-    Life life = new Life(body, scheduler.pulse.origins ? traced(onEnd) : onEnd);
+    life.fiber = this;
     thread = scheduler.carrier.spawn(life);
     thread.setUncaughtExceptionHandler(life);
     scheduler.add(this);
   }
 
-  private static BiConsumer<Fiber<?>, @Nullable Throwable> traced(
-      BiConsumer<Fiber<?>, @Nullable Throwable> onEnd) {
-    Origin origin = new Origin("fiber");
-    return (fiber, thrown) -> {
-      origin.addTo(thrown);
-      onEnd.accept(fiber, thrown);
-    };
-  }
-
-  /**
-   * What the thread runs. It is also how a thread finds its fiber: a thread's handler is one field,
-   * where a thread local would be a look-up in every call and a tenth of an idle fiber's heap.
-   */
-  private final class Life implements Runnable, Thread.UncaughtExceptionHandler {
-    private final Callable<T> body;
-    private final BiConsumer<Fiber<?>, @Nullable Throwable> onEnd;
-
-    Life(Callable<T> body, BiConsumer<Fiber<?>, @Nullable Throwable> onEnd) {
-      this.body = body;
-      this.onEnd = onEnd;
-    }
-
-    Fiber<T> fiber() {
-      return Fiber.this;
-    }
-
-    @Override
-    public void run() {
-      try {
-        value = body.call();
-      } catch (Throwable t) {
-        failure = t;
-      }
-      end(onEnd);
-    }
-
-    @Override
-    public void uncaughtException(Thread dying, Throwable thrown) {
-      loop().report("a fiber failed to end", thrown);
-    }
-  }
-
-  private void end(BiConsumer<Fiber<?>, @Nullable Throwable> onEnd) {
+  void end(Life<T> life, @Nullable T result, @Nullable Throwable thrown) {
+    value = result;
+    failure = thrown;
     // A logger that writes to a channel would be closed by an interrupt that is left over.
     Thread.interrupted();
     try {
-      onEnd.accept(this, failure);
+      scheduler.addOrigin(this, thrown);
+      life.onEnd(this, thrown);
     } finally {
       scheduler.remove(this);
       ended.complete(null);
@@ -114,10 +70,9 @@ public final class Fiber<T extends @Nullable Object> {
 
   static @Nullable Fiber<?> of(Thread thread) {
     // Code may copy a thread's handler to another thread, which is no fiber for that.
-    return thread.getUncaughtExceptionHandler() instanceof Fiber<?>.Life life
-            && life.fiber().thread == thread
-        ? life.fiber()
-        : null;
+    Fiber<?> fiber =
+        thread.getUncaughtExceptionHandler() instanceof Life<?> life ? life.fiber : null;
+    return fiber != null && fiber.thread == thread ? fiber : null;
   }
 
   /**
@@ -216,9 +171,10 @@ public final class Fiber<T extends @Nullable Object> {
     }
   }
 
-  /** Counts a call that may not park, and gives way after many. */
-  void spend() {
+  /** Counts a call that may not park, gives way after many, and returns false if it should stop. */
+  boolean mayGoOn() {
     if (++calls >= CALLS_PER_RUN) giveWay();
+    return !mustStop() && !thread.isInterrupted();
   }
 
   @SuppressWarnings("ThreadPriorityCheck") // On this scheduler a yield is exact.
@@ -233,8 +189,7 @@ public final class Fiber<T extends @Nullable Object> {
 
   /** Gives way if it is time to, and throws if the fiber should stop. */
   void checkpoint() throws InterruptedException {
-    spend();
-    if (mustStop() || thread.isInterrupted()) throw interruption();
+    if (!mayGoOn()) throw interruption();
   }
 
   /** Clears the interrupt status, and returns an exception that says why the fiber was stopped. */
@@ -251,9 +206,8 @@ public final class Fiber<T extends @Nullable Object> {
 
   /** Names it, and the connection that it serves. */
   String describe() {
-    return thread.getUncaughtExceptionHandler() instanceof Fiber<?>.Life life
-            && life.body instanceof Fibers.Serving serving
-        ? this + " of the " + serving.peer().link.connection
+    return thread.getUncaughtExceptionHandler() instanceof Life<?> life
+        ? life.describe()
         : toString();
   }
 

@@ -6,17 +6,14 @@ import dev.spindle.loop.Watch;
 import dev.spindle.loop.Workers;
 import dev.spindle.loop.hook.Unclaimed;
 import dev.spindle.net.Connection;
-import dev.spindle.net.ConnectionException;
 import dev.spindle.sys.VirtualThreads;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,7 +59,7 @@ public final class Fibers {
    * @throws UnsupportedOperationException before JDK 21
    */
   public static <T extends @Nullable Object> Fiber<T> spawn(Loop loop, Callable<T> body) {
-    return new Fiber<>(loop, body, Fiber::reportUnobserved);
+    return new Fiber<>(loop, Life.of(body, Fiber::reportUnobserved));
   }
 
   /** Starts a fiber that has no result. See {@link #spawn(Loop, Callable)}. */
@@ -90,28 +87,7 @@ public final class Fibers {
     Scheduler.of(connection.loop());
     BlockingConnection peer = BlockingConnection.of(connection);
     peer.link.reportsFailure = true;
-    Serving serving = new Serving(service, peer);
-    return new Fiber<>(connection.loop(), serving, serving);
-  }
-
-  /** The body and the end of a connection's fiber, in one object to keep an idle one small. */
-  record Serving(Service service, BlockingConnection peer)
-      implements Callable<@Nullable Void>, BiConsumer<Fiber<?>, @Nullable Throwable> {
-    @Override
-    public @Nullable Void call() throws Exception {
-      service.serve(peer);
-      return null;
-    }
-
-    @Override
-    public void accept(Fiber<?> fiber, @Nullable Throwable failure) {
-      Throwable cause = failure instanceof UncheckedIOException e ? e.getCause() : failure;
-      if (cause == null || peer.link.isOwnClose(cause)) peer.close();
-      else if (fiber.isCancellation(cause)) peer.abort();
-      else {
-        peer.fail(cause instanceof ConnectionException ? cause : Objects.requireNonNull(failure));
-      }
-    }
+    return new Fiber<>(connection.loop(), new Serving(service, peer));
   }
 
   /** Lets the other fibers that are ready run, and the loop too. */

@@ -12,11 +12,16 @@ import org.jspecify.annotations.Nullable;
 final class Link implements Handler {
   final Connection connection;
   final Reading reading;
-  final Writing writing;
   volatile boolean shuttingDown;
+
+  /** Tells other threads that a write would fail. */
+  volatile boolean outputOver;
 
   /** Whether a failure is the loop's to report, because no caller is sure to hear of it. */
   boolean reportsFailure;
+
+  /** Made by the first write that may have to wait, which most connections never make. */
+  private volatile @Nullable Writing writing;
 
   private @Nullable Waiters watchers;
   private @Nullable ConnectionException failure;
@@ -38,8 +43,29 @@ final class Link implements Handler {
   Link(Connection connection) {
     this.connection = connection;
     reading = new Reading(this);
-    writing = new Writing(this);
     connection.handle(this);
+  }
+
+  synchronized Writing writing() {
+    Writing made = writing;
+    if (made == null) writing = made = new Writing(this);
+    return made;
+  }
+
+  /**
+   * Returns whether the caller is a fiber whose write can go straight to the connection, passing no
+   * other. Whatever is in doubt is left to {@link #writing}, which waits or says what is wrong.
+   */
+  boolean takesAtOnce(int length) {
+    Fiber<?> fiber = Fiber.on(connection.loop());
+    if (fiber == null || length > Writing.PIECE_BYTES || !fiber.mayGoOn()) return false;
+    Writing slow = writing;
+    return !closedHere && (slow == null || slow.isFree()) && connection.isWritable();
+  }
+
+  private void retryWriting() {
+    Writing slow = writing;
+    if (slow != null) slow.retry();
   }
 
   /** Throws if the connection has failed, or this side has closed it. */
@@ -77,6 +103,8 @@ final class Link implements Handler {
 
   /** Wakes the waiters now: a close can linger for seconds before {@link #onClose}. */
   void markClosedHere() {
+    Writing slow = writing;
+    if (slow != null) slow.catchUp();
     reportsFailure |= !closed && connection.isOpen();
     closedHere = true;
     retryAll();
@@ -84,7 +112,7 @@ final class Link implements Handler {
 
   private void retryAll() {
     reading.retry();
-    writing.retry();
+    retryWriting();
     if (watchers != null) watchers.retryAll();
   }
 
@@ -106,12 +134,13 @@ final class Link implements Handler {
 
   @Override
   public void onDrain(Connection connection) {
-    writing.retry();
+    retryWriting();
   }
 
   @Override
   public void onBroken(Connection connection, ConnectionException failure) {
-    writing.retry();
+    outputOver = true;
+    retryWriting();
   }
 
   @Override
@@ -123,6 +152,7 @@ final class Link implements Handler {
   public void onClose(Connection connection, @Nullable ConnectionException failure) {
     this.failure = failure;
     closed = true;
+    outputOver = true;
     retryAll();
     if (failure != null && reportsFailure) connection.report(failure);
   }

@@ -3,8 +3,11 @@ package dev.spindle.fiber;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.hook.Driver;
 import dev.spindle.loop.hook.Lines;
+import dev.spindle.loop.hook.Origin;
 import dev.spindle.loop.hook.Part;
 import dev.spindle.loop.hook.Pulse;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ final class Scheduler implements Driver, Part {
   /** The live fibers, linked through themselves. */
   private @Nullable Fiber<?> newest;
 
+  private final Map<Fiber<?>, Origin> origins = new HashMap<>();
   private int live;
   private boolean closing;
   private boolean unwound;
@@ -38,7 +42,14 @@ final class Scheduler implements Driver, Part {
     return loop.local(Scheduler.class, Scheduler::new);
   }
 
+  /** Adds where an ending fiber was started to its failure, if that was noted. */
+  void addOrigin(Fiber<?> fiber, @Nullable Throwable failure) {
+    Origin origin = origins.isEmpty() ? null : origins.remove(fiber);
+    if (origin != null) origin.addTo(failure);
+  }
+
   void add(Fiber<?> fiber) {
+    if (pulse.origins) origins.put(fiber, new Origin("fiber"));
     fiber.older = newest;
     if (newest != null) newest.newer = fiber;
     newest = fiber;

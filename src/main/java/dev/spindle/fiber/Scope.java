@@ -42,7 +42,7 @@ public final class Scope implements AutoCloseable {
   public <T extends @Nullable Object> Fiber<T> spawn(Callable<T> body) {
     loop.checkThread();
     if (closed) throw new IllegalStateException("the scope is closed");
-    Fiber<T> fiber = new Fiber<>(loop, body, this::ended);
+    Fiber<T> fiber = new Fiber<>(loop, Life.of(body, this::ended));
     running.add(fiber);
     if (cancelled) fiber.cancel();
     return fiber;

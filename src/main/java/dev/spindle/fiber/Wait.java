@@ -82,8 +82,7 @@ abstract class Wait extends AbstractQueuedSynchronizer {
   final boolean await() throws IOException {
     Thread thread = Thread.currentThread();
     Fiber<?> fiber = Fiber.currentOrNull();
-    if (fiber != null) fiber.spend();
-    if (thread.isInterrupted() || (fiber != null && fiber.mustStop())) return false;
+    if (fiber == null ? thread.isInterrupted() : !fiber.mayGoOn()) return false;
     boolean here = fiber != null && fiber.loop() == loop;
     if (here && firstAttempt()) return outcome();
     caller = thread;

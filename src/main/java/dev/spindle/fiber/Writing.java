@@ -1,6 +1,7 @@
 package dev.spindle.fiber;
 
 import dev.spindle.buffer.Input;
+import dev.spindle.loop.hook.Errands;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.Connection;
 import dev.spindle.net.ConnectionException;
@@ -9,15 +10,27 @@ import java.io.IOException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A connection's blocking writes. Each goes in pieces, and only while there is room. */
 @SuppressWarnings("serial") // See Wait.
 final class Writing extends Direction implements Connection.InputReader<Boolean> {
   /** Just under a TCP packet at its largest, so that no send ends in a sliver. */
-  private static final int PIECE_BYTES = 64 * 1024 - 512;
+  static final int PIECE_BYTES = 64 * 1024 - 512;
+
+  /** The most that another thread leaves for the loop to write, and does not wait for. */
+  private static final int BEHIND_BYTES = 16 * 1024;
 
   private static final byte[] NOTHING = {};
+
+  /** What another thread has left. Whatever the loop does next to the output, this goes first. */
+  private volatile byte @Nullable [] behind;
+
+  /** Whether the last write came from another thread, and left room for more. */
+  private volatile boolean hadRoom;
+
+  private boolean fromOutside;
 
   /** A byte[], a ByteBuffer, an OpenFile, or the Reading of the connection to copy from. */
   private @Nullable Object source;
@@ -33,11 +46,45 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
     super(link);
   }
 
+  /** Returns whether no call is under way or waiting its turn, and none has ended output. */
+  boolean isFree() {
+    return getState() == 0 && !hasQueuedThreads() && !ended && !hadRoom;
+  }
+
+  /** Leaves a small write for the loop, which spares another thread two switches. */
+  private boolean leave(Object from, int start, long length) {
+    if (!fromOutside || !hadRoom || link.outputOver || behind != null || length > BEHIND_BYTES) {
+      return false;
+    }
+    if (from instanceof byte[] array) {
+      behind = Arrays.copyOfRange(array, start, start + (int) length);
+    } else if (from instanceof ByteBuffer buffer) {
+      behind = ByteBuffer.allocate((int) length).put(buffer).array();
+    } else {
+      return false;
+    }
+    // A loop that refuses is closing, and the ordinary way says so.
+    return Errands.tryOn(loop, this::catchUp);
+  }
+
+  void catchUp() {
+    byte[] bytes = behind;
+    if (bytes == null) return;
+    try {
+      connection.write(bytes);
+    } finally {
+      hadRoom = connection.isWritable();
+      behind = null;
+    }
+  }
+
   void write(Object from, long start, long length) throws IOException {
     boolean fileTaken = false;
     try {
       lock();
       try {
+        fromOutside = !loop.isCurrent();
+        if (leave(from, (int) start, length)) return;
         source = from;
         position = start;
         left = length;
@@ -64,6 +111,8 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
 
   @Override
   boolean attempt() throws IOException {
+    catchUp();
+    hadRoom = false;
     if (source == null && !lost) {
       link.check();
       ended = true;
@@ -77,7 +126,9 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
           CloseReason.BROKEN, connection, "it no longer takes output", null);
     }
     while (connection.isWritable() && writePiece()) {
-      if (left == 0) return true;
+      if (left > 0) continue;
+      hadRoom = fromOutside && connection.isWritable();
+      return true;
     }
     // An empty write tells output that is over from output that is full.
     lost = !connection.write(NOTHING);

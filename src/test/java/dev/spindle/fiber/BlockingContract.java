@@ -199,7 +199,7 @@ abstract class BlockingContract extends OnFibers {
   void twoWritersTakeTurnsAWholeWriteEach() throws Exception {
     byte[] ones = new byte[16 << 20];
     Arrays.fill(ones, (byte) 1);
-    Call first = waitingIn(near.link.writing, () -> near.write(ones));
+    Call first = waitingIn(near.link.writing(), () -> near.write(ones));
     Call second = start(() -> near.write("z"));
     awaitParked(second.thread);
     assertThat(far.getInputStream().readNBytes(ones.length)).isEqualTo(ones);
@@ -283,7 +283,7 @@ abstract class BlockingContract extends OnFibers {
     Await.until(
         "input is paused",
         () -> rig.call(() -> near.link.connection.readHeld(in -> !in.isEmpty())));
-    Call writer = waitingIn(near.link.writing, () -> near.write(MORE_THAN_THE_KERNEL_HOLDS));
+    Call writer = waitingIn(near.link.writing(), () -> near.write(MORE_THAN_THE_KERNEL_HOLDS));
     farResets();
     assertThat(writer.failure()).isInstanceOf(ConnectionException.class);
     run(() -> assertThat(near.read(Decoder.lines(100))).isEqualTo("last words"));
@@ -315,7 +315,7 @@ abstract class BlockingContract extends OnFibers {
     List<Call> calls =
         List.of(
             waitingIn(near.link.reading, () -> near.read(new byte[1])),
-            waitingIn(near.link.writing, () -> near.write(MORE_THAN_THE_KERNEL_HOLDS)),
+            waitingIn(near.link.writing(), () -> near.write(MORE_THAN_THE_KERNEL_HOLDS)),
             start(() -> near.read(Decoder.lines(1))),
             start(() -> near.write("second in line")));
     for (Call call : calls) awaitParked(call.thread);
