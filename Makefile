@@ -6,7 +6,7 @@ JDK ?= $(shell config/newest-jdk)
 JAVA = "$(JDK)/bin/java"
 C_FILES = $(shell find native -name '*.[ch]')
 
-.PHONY: build install dist run debug test faults sanitize fuzz bench compare lint format clean prerequisites
+.PHONY: build install dist run debug test faults sanitize fuzz soak mutate bench compare lint format clean prerequisites
 
 build: prerequisites
 	$(MVN) -q package -Dmaven.test.skip
@@ -33,8 +33,8 @@ test: prerequisites
 faults: prerequisites
 	$(MVN) test "-Djvm=$(JDK)/bin/java" -Dtest=InjectedFaultsTest -Dfaults.seed=$(or $(SEED),1) -Dfaults.count=$(or $(COUNT),500)
 
-# These examine the released library itself.
-RELEASE_TESTS = !DistributionTest,!GdbTest,!LoadingTest\#theLibraryExports*
+# These examine the released library itself, or the growth of its memory.
+RELEASE_TESTS = !DistributionTest,!GdbTest,!SoakTest,!LoadingTest\#theLibraryExports*
 
 # A report fails the run even if it came from a child whose end no test noticed.
 sanitize: export REPORTS = $(CURDIR)/target/sanitizer-reports
@@ -46,6 +46,13 @@ sanitize: prerequisites
 fuzz: prerequisites
 	$(MVN) -q test-compile dependency:build-classpath -Dmdep.outputFile=target/test.path
 	$(JAVA) -cp "target/test-classes:target/classes:$$(cat target/test.path)" dev.spindle.fuzz.Fuzz $(or $(SECONDS),600) $(ONLY)
+
+soak: prerequisites
+	$(MVN) -q test-compile
+	$(JAVA) -cp target/classes:target/test-classes dev.spindle.soak.Soak $(or $(SECONDS),1800) $(SEED)
+
+mutate:
+	$(MAKE) test ONLY=Mutations
 
 # The libonenio.so in one-nio's jar needs glibc 2.38, so the benchmarks build it from its sources, with its own options.
 target/one-nio/libonenio.so:
@@ -78,5 +85,3 @@ prerequisites:
 	@test -n "$(JDK)" || { echo "Spindle needs a JDK, 17 or later, and found none: install one or set JAVA_HOME" >&2; exit 1; }
 	@command -v mvn >/dev/null || { echo "Spindle needs Maven, and mvn is not on the PATH" >&2; exit 1; }
 	@command -v gcc >/dev/null || { echo "Spindle needs gcc, and it is not on the PATH" >&2; exit 1; }
-
--include config/*.mk
