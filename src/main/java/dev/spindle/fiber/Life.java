@@ -30,7 +30,7 @@ abstract class Life<T extends @Nullable Object>
     };
   }
 
-  abstract T body() throws Exception;
+  abstract @Nullable T body() throws Exception;
 
   /** Runs on the fiber, after its body. */
   abstract void onEnd(Fiber<?> ended, @Nullable Throwable failure);

@@ -48,12 +48,12 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
 
   /** Returns whether no call is under way or waiting its turn, and none has ended output. */
   boolean isFree() {
-    return getState() == 0 && !hasQueuedThreads() && !ended && !hadRoom;
+    return getState() == 0 && !hasQueuedThreads() && !ended && !hadRoom && behind == null;
   }
 
   /** Leaves a small write for the loop, which spares another thread two switches. */
   private boolean leave(Object from, int start, long length) {
-    if (!fromOutside || !hadRoom || link.outputOver || behind != null || length > BEHIND_BYTES) {
+    if (!fromOutside || behind != null || !hadRoom || link.outputOver || length > BEHIND_BYTES) {
       return false;
     }
     if (from instanceof byte[] array) {

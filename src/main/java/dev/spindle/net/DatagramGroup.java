@@ -32,14 +32,23 @@ public final class DatagramGroup {
     DatagramGroup group = new DatagramGroup();
     List<BoundSocket> sockets = new ArrayList<>(List.of(socket));
     try {
-      while (sockets.size() < loops.size()) {
-        sockets.add(BoundSocket.adopt(Descriptors.duplicate(socket.descriptor()), options));
-      }
+      if (loops.isEmpty()) throw new IllegalArgumentException("a group needs at least one loop");
+      while (sockets.size() < loops.size()) sockets.add(duplicate(socket, options));
       for (Loop loop : loops) group.add(loop, sockets.get(group.endpoints.size()), options, onOpen);
       return group;
     } catch (IOException | RuntimeException e) {
       sockets.subList(group.endpoints.size(), sockets.size()).forEach(BoundSocket::close);
       group.closeAll();
+      throw e;
+    }
+  }
+
+  private static BoundSocket duplicate(BoundSocket socket, Options options) throws IOException {
+    int fd = Descriptors.duplicate(socket.descriptor());
+    try {
+      return BoundSocket.adopt(fd, options);
+    } catch (IOException | RuntimeException e) {
+      Descriptors.close(fd);
       throw e;
     }
   }

@@ -90,7 +90,7 @@ final class DatagramInbound implements Source {
   }
 
   void setPaused(boolean on) {
-    if (paused && !on) endpoint.lifecycle.schedule();
+    if (paused != on) endpoint.lifecycle.schedule();
     paused = on;
   }
 

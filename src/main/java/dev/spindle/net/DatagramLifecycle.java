@@ -136,9 +136,7 @@ final class DatagramLifecycle {
   /** The bits say only when to try. What the system call returns decides. */
   private void ready(int events) {
     if (events != Epoll.IN) endpoint.outbound.flushShared();
-    // A pause is often over before the next datagram, so only now is it worth an epoll_ctl.
-    if (!endpoint.inbound.isFlowing()) watchFor(endpoint.outbound.wantsRoom() ? Epoll.OUT : 0);
-    else if (events != Epoll.OUT) endpoint.inbound.read();
+    if (events != Epoll.OUT && endpoint.inbound.isFlowing()) endpoint.inbound.read();
     settle();
   }
 
@@ -168,7 +166,8 @@ final class DatagramLifecycle {
       handlerThrew(t);
     }
     if (released) return;
-    int reading = endpoint.inbound.isFlowing() ? Epoll.IN : watched() & Epoll.IN;
+    // One that is paused must not go on watching, or it could take the wake-up of another loop.
+    int reading = endpoint.inbound.isFlowing() ? Epoll.IN : 0;
     watchFor(reading | (endpoint.outbound.wantsRoom() ? Epoll.OUT : 0));
   }
 

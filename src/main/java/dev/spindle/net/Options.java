@@ -133,6 +133,10 @@ public final class Options implements Cloneable {
       Sockets.set(fd, SocketOption.TCP_KEEPCNT, 6);
     }
     for (Map.Entry<SocketOption, Integer> option : socketOptions.entrySet()) {
+      // A socket that is bound or accepted has this one already, and the kernel refuses it again.
+      if (option.getKey() == SocketOption.IPV6_V6ONLY && Sockets.localAddress(fd).port() != 0) {
+        continue;
+      }
       Sockets.set(fd, option.getKey(), option.getValue());
     }
   }

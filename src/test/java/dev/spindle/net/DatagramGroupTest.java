@@ -6,12 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.spindle.loop.LoopGroup;
 import dev.spindle.support.Await;
 import dev.spindle.sys.Address;
+import dev.spindle.sys.SocketOption;
 import dev.spindle.sys.Sockets;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.SocketException;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
@@ -47,6 +51,43 @@ class DatagramGroupTest {
               () -> DatagramGroup.open(loops.loops(), socket, Options.DEFAULT, failSecond))
           .hasMessage("no handler");
       Await.until("the address is free", () -> isFree(socket.address()));
+    }
+  }
+
+  @Test
+  void aSocketForIpv6AloneCanBeShared() throws Exception {
+    Options only = Options.DEFAULT.socketOption(SocketOption.IPV6_V6ONLY, 1);
+    List<Integer> seen = new CopyOnWriteArrayList<>();
+    try (LoopGroup loops = LoopGroup.start(2)) {
+      BoundSocket socket = BoundSocket.bind(Address.parse("[::1]:0"), Sockets.DATAGRAM, only);
+      DatagramGroup.open(
+          loops.loops(),
+          socket,
+          only,
+          e -> seen.add(Sockets.get(e.descriptor(), SocketOption.IPV6_V6ONLY)));
+      assertThat(seen).containsExactly(1, 1);
+    }
+  }
+
+  @Test
+  void aPausedEndpointLeavesTheWakeUpToAnother() throws Exception {
+    List<DatagramEndpoint> endpoints = new CopyOnWriteArrayList<>();
+    CompletableFuture<String> heard = new CompletableFuture<>();
+    try (LoopGroup loops = LoopGroup.start(2);
+        DatagramSocket client = new DatagramSocket()) {
+      BoundSocket socket = BoundSocket.bind(Address.loopback(0), Sockets.DATAGRAM, Options.DEFAULT);
+      DatagramGroup.open(
+          loops.loops(),
+          socket,
+          Options.DEFAULT,
+          e -> {
+            e.handle(datagram -> heard.complete(datagram.readString()));
+            endpoints.add(e);
+          });
+      DatagramEndpoint first = endpoints.get(0);
+      Await.result(CompletableFuture.runAsync(first::pause, first.loop()));
+      client.send(new DatagramPacket(new byte[] {'a'}, 1, socket.address().toInet()));
+      assertThat(Await.result(heard)).isEqualTo("a");
     }
   }
 

@@ -22,6 +22,8 @@ class SystemdTest {
 
   private static Child activate(String processes, Path... sockets) throws Exception {
     List<String> command = new ArrayList<>(List.of(Child.find("systemd-socket-activate")));
+    // It clears the environment, which under make sanitize holds the sanitizers.
+    command.addAll(List.of("-ELD_PRELOAD", "-EASAN_OPTIONS", "-EUBSAN_OPTIONS"));
     for (Path socket : sockets) command.add("--listen=" + socket);
     command.addAll(Child.toolCommand("echo", "--listen", "0", "--processes", processes));
     Child child = new Child(Map.of("SYSTEMD_LOG_TARGET", "console"), command);
