@@ -35,6 +35,9 @@ final class HeadWriter implements AutoCloseable {
   private int keptStatus;
   private @Nullable String keptType;
   private int keptSize;
+  private long keptLength = -1;
+  private long lastLength;
+  private int keptLengthEnd;
 
   private HeadWriter(Loop loop) {
     this.loop = loop;
@@ -53,6 +56,9 @@ final class HeadWriter implements AutoCloseable {
     if (turn != loop.turns()) readClock();
     if (status != keptStatus || !Objects.equals(type, keptType)) startAfresh(status, type);
     size = keptSize;
+    // A reply that states no length writes over the one that was kept.
+    lastLength = keptLength;
+    keptLength = -1;
   }
 
   /** Returns the time that a reply in this turn gives as its Date. */
@@ -83,9 +89,16 @@ final class HeadWriter implements AutoCloseable {
     keptStatus = status;
     keptType = type;
     keptSize = size;
+    keptLength = -1;
   }
 
+  /** Comes straight after {@link #start}, where the last reply's may still be. */
   void addLength(long length) {
+    keptLength = length;
+    if (length == lastLength) {
+      size = keptLengthEnd;
+      return;
+    }
     add(LENGTH);
     int digits = 1;
     for (long rest = length; rest >= 10; rest /= 10) digits++;
@@ -96,6 +109,7 @@ final class HeadWriter implements AutoCloseable {
     }
     size += digits;
     endLine();
+    keptLengthEnd = size;
   }
 
   void add(byte[] bytes) {

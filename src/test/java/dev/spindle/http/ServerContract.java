@@ -48,6 +48,20 @@ abstract class ServerContract extends LimitsContract {
   }
 
   @Test
+  void repliesOfOneLengthAreWholeAroundOthersThatStateNone() throws Exception {
+    Wire client =
+        start(
+            e -> {
+              if (e.pathIs("/chunked")) stream(e, 200, Exchange.UNKNOWN_LENGTH);
+              else e.respond(200, e.pathIs("/csv") ? "text/csv" : TEXT, "same");
+            });
+    for (String target : List.of("/", "/", "/chunked", "/", "/csv", "/")) {
+      String body = client.ask("GET " + target).text();
+      assertThat(body.equals("same")).as(target).isEqualTo(!target.equals("/chunked"));
+    }
+  }
+
+  @Test
   void queryParametersAreDecodedAsFormsEncodeThem() throws Exception {
     Wire client = start(e -> e.respond(200, TEXT, e.path() + " <" + e.parameter("a b") + ">"));
     assertThat(client.ask("GET /x+y?c=1&a+b=Zo%C3%AB+%26%2B=&a%20b=2").text())
