@@ -19,6 +19,9 @@ final class Splicer implements SocketTransport.Reader {
 
   private static final int SPLICES_PER_TURN = 8;
 
+  /** Twice this much at a time costs the kernel a quarter more for each byte. */
+  private static final int STEP_BYTES = 2 * Hub.PACKET_BYTES;
+
   private final Connection from;
   private final SocketTransport target;
   private final IntConsumer counter;
@@ -44,9 +47,9 @@ final class Splicer implements SocketTransport.Reader {
       bulk = i > 0 || count >= BULK_BYTES;
       int left = count - drain(ends, count);
       if (left > 0) return pipe.takeBack(ends, buffer, left);
-      if (count < Hub.READ_BYTES || i == SPLICES_PER_TURN - 1) return Descriptors.AGAIN;
+      if (count < STEP_BYTES || i == SPLICES_PER_TURN - 1) return Descriptors.AGAIN;
     }
-    int count = Sockets.recv(fd, buffer, 0, Hub.READ_BYTES);
+    int count = Sockets.recv(fd, buffer, 0, STEP_BYTES);
     bulk = count >= BULK_BYTES;
     return count;
   }
@@ -59,7 +62,7 @@ final class Splicer implements SocketTransport.Reader {
 
   private int fill(int fd, Descriptors.Pair ends) throws SysException {
     try {
-      return Descriptors.splice(fd, ends.second(), Hub.READ_BYTES);
+      return Descriptors.splice(fd, ends.second(), STEP_BYTES);
     } catch (SysException e) {
       if (!pipe.isRefusal(e)) throw e;
       return Descriptors.AGAIN;
