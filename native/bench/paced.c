@@ -120,8 +120,9 @@ static double micros_at(const int64_t *sorted, size_t per_mille) {
 static void report_paced(void) {
   sort_times(latencies, answered);
   sort_times(delays, answered);
-  printf(" P50=%f P99=%f P999=%f LATE=%f", micros_at(latencies, 500), micros_at(latencies, 990),
-         micros_at(latencies, 999), micros_at(delays, 990));
+  printf(" P50=%f P90=%f P99=%f P999=%f LATE=%f", micros_at(latencies, 500),
+         micros_at(latencies, 900), micros_at(latencies, 990), micros_at(latencies, 999),
+         micros_at(delays, 990));
   if (options.bulk) printf(" BULK=%f", (double)bulk->received * 1e3 / (double)(end_ns - start_ns));
 }
 

@@ -5,6 +5,7 @@ enum Metric {
   RATE("ops/s", true),
   PER_CPU("ops/CPU s", true),
   P50("us p50", false),
+  P90("us p90", false),
   P99("us p99", false),
   P999("us p99.9", false),
   LATE("us sent late, p99", false),

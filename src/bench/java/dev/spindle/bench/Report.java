@@ -84,7 +84,7 @@ final class Report {
     return switch (metric) {
       // A server that is not fully busy was held back by its load, which only the second shows.
       case RATE -> List.of(Metric.RATE, Metric.PER_CPU);
-      case P99 -> List.of(Metric.P50, Metric.P99, Metric.P999);
+      case P99 -> List.of(Metric.P50, Metric.P90, Metric.P99, Metric.P999);
       default -> List.of(metric);
     };
   }
