@@ -23,7 +23,7 @@
     <shim.flags>-DNDEBUG</shim.flags>
     <shim.options>${c.flags} ${shim.flags} -fvisibility=hidden</shim.options>
     <!-- Inside the package, so that shading relocates each library together with its classes. -->
-    <shim.directory>${project.build.outputDirectory}/dev/spindle/sys/native</shim.directory>
+    <shim.directory>${project.build.outputDirectory}/dev/spindle/sys/shim/native</shim.directory>
     <models.directory>${project.build.directory}/models-native</models.directory>
     <models.options>${c.flags} ${c.link} native/models/calls.c -pthread -lrt</models.options>
     <jmh.version>1.37</jmh.version>

@@ -170,7 +170,7 @@ def _libraries(place, name):
     """Yields the bytes of each library of this name in a folder or jar, or of the file itself."""
     try:
         if os.path.isdir(place):
-            for file in glob.glob(f"{glob.escape(place)}/dev/spindle/sys/native/*/{name}"):
+            for file in glob.glob(f"{glob.escape(place)}/dev/spindle/sys/shim/native/*/{name}"):
                 yield from _libraries(file, name)
         elif os.path.isfile(place):
             with open(place, "rb") as file:

@@ -5,8 +5,13 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.lang.module.ModuleDescriptor;
+import java.lang.module.ModuleFinder;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -20,6 +25,8 @@ class ArchitectureTest {
           List.of("fiber"),
           List.of("http"));
   private static final JavaClasses LIBRARY = new ClassFileImporter().importPath("target/classes");
+  private static final ModuleDescriptor MODULE =
+      ModuleFinder.of(Path.of("target/classes")).find("dev.spindle").orElseThrow().descriptor();
 
   private static String pattern(String name) {
     return "dev.spindle." + name + "..";
@@ -65,11 +72,13 @@ class ArchitectureTest {
   }
 
   @Test
-  void theToolsKeepOutOfThePool() {
+  void theToolsUseOnlyExportedPackages() {
+    Set<String> hidden = new HashSet<>(MODULE.packages());
+    MODULE.exports().forEach(exported -> hidden.remove(exported.source()));
     noClasses()
         .should()
         .dependOnClassesThat()
-        .resideInAPackage(pattern("buffer.pool"))
+        .resideInAnyPackage(hidden.toArray(String[]::new))
         .check(new ClassFileImporter().importPath("target/tools-classes"));
   }
 }

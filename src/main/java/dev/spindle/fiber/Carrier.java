@@ -1,7 +1,6 @@
 package dev.spindle.fiber;
 
-import dev.spindle.loop.hook.Tally;
-import dev.spindle.sys.VirtualThreads;
+import dev.spindle.loop.pulse.Tally;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;

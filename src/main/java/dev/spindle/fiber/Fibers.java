@@ -6,7 +6,6 @@ import dev.spindle.loop.Watch;
 import dev.spindle.loop.Workers;
 import dev.spindle.loop.hook.Unclaimed;
 import dev.spindle.net.Connection;
-import dev.spindle.sys.VirtualThreads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;

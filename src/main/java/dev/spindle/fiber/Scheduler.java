@@ -2,10 +2,10 @@ package dev.spindle.fiber;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.hook.Driver;
-import dev.spindle.loop.hook.Lines;
-import dev.spindle.loop.hook.Origin;
-import dev.spindle.loop.hook.Part;
-import dev.spindle.loop.hook.Pulse;
+import dev.spindle.loop.pulse.Lines;
+import dev.spindle.loop.pulse.Origin;
+import dev.spindle.loop.pulse.Part;
+import dev.spindle.loop.pulse.Pulse;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;

@@ -1,6 +1,6 @@
 package dev.spindle.loop;
 
-import dev.spindle.sys.Text;
+import dev.spindle.sys.shim.Text;
 import java.lang.System.Logger.Level;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;

@@ -1,10 +1,11 @@
 package dev.spindle.loop;
 
 import dev.spindle.loop.hook.Driver;
-import dev.spindle.loop.hook.Origin;
-import dev.spindle.loop.hook.Part;
-import dev.spindle.loop.hook.Pulse;
-import dev.spindle.loop.hook.Tally;
+import dev.spindle.loop.hook.Nanos;
+import dev.spindle.loop.pulse.Origin;
+import dev.spindle.loop.pulse.Part;
+import dev.spindle.loop.pulse.Pulse;
+import dev.spindle.loop.pulse.Tally;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.SysException;
 import java.io.IOException;
@@ -118,7 +119,7 @@ public final class Loop implements Executor, AutoCloseable {
     if (period.isNegative() || period.isZero()) {
       throw new IllegalArgumentException("a timer's period must be positive, not " + period);
     }
-    Timer timer = new Timer(this, traced("timer", task), Timer.nanos(period));
+    Timer timer = new Timer(this, traced("timer", task), Nanos.of(period));
     timer.reset(period);
     return timer;
   }
@@ -189,7 +190,7 @@ public final class Loop implements Executor, AutoCloseable {
   public void step(Duration maxWait) {
     enter();
     try {
-      long nanos = Timer.nanos(maxWait);
+      long nanos = Nanos.of(maxWait);
       if (driver == null) turn(nanos);
       else driver.drive(() -> turn(nanos));
     } finally {
@@ -206,7 +207,7 @@ public final class Loop implements Executor, AutoCloseable {
   /** Polls for this long before each sleep, which spends a core to answer sooner. Off at first. */
   public void spin(Duration beforeSleeping) {
     checkThread();
-    spinNanos = Timer.nanos(beforeSleeping);
+    spinNanos = Nanos.of(beforeSleeping);
   }
 
   /** Returns the nanoseconds since the loop opened, freshly read from the timers' clock. */

@@ -1,5 +1,6 @@
 package dev.spindle.loop;
 
+import dev.spindle.loop.hook.Nanos;
 import java.time.Duration;
 import java.util.Objects;
 
@@ -9,7 +10,6 @@ import java.util.Objects;
  */
 public final class Timer {
   static final int IDLE = -1;
-  private static final long MAX_SECONDS = Long.MAX_VALUE / 1_000_000_000 - 1;
 
   private final Loop loop;
   final Runnable task;
@@ -30,7 +30,7 @@ public final class Timer {
 
   /** Sets the next firing to a delay from now, whether the timer is pending, spent or cancelled. */
   public void reset(Duration delay) {
-    set(plus(loop.now(), nanos(delay)));
+    set(Nanos.plus(loop.now(), Nanos.of(delay)));
   }
 
   /** Sets the next firing to a time on the scale of {@link Loop#now}. A past time counts as now. */
@@ -56,16 +56,5 @@ public final class Timer {
   public boolean isPending() {
     loop.checkThread();
     return index != IDLE;
-  }
-
-  /** Returns a duration in nanoseconds: 0 if negative, and Long.MAX_VALUE past 292 years. */
-  public static long nanos(Duration duration) {
-    if (duration.isNegative()) return 0;
-    return duration.toSeconds() > MAX_SECONDS ? Long.MAX_VALUE : duration.toNanos();
-  }
-
-  /** Adds a delay to a time, neither negative, and gives Long.MAX_VALUE in place of overflow. */
-  public static long plus(long timeNanos, long delayNanos) {
-    return delayNanos > Long.MAX_VALUE - timeNanos ? Long.MAX_VALUE : timeNanos + delayNanos;
   }
 }

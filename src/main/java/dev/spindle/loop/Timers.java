@@ -1,8 +1,9 @@
 package dev.spindle.loop;
 
-import dev.spindle.loop.hook.Lines;
-import dev.spindle.loop.hook.Origin;
-import dev.spindle.loop.hook.Part;
+import dev.spindle.loop.hook.Nanos;
+import dev.spindle.loop.pulse.Lines;
+import dev.spindle.loop.pulse.Origin;
+import dev.spindle.loop.pulse.Part;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -100,7 +101,7 @@ final class Timers implements Part {
       } else {
         long period = timer.periodNanos;
         if (period == 0) remove(timer);
-        else set(timer, Timer.plus(now - (now - timer.deadline) % period, period));
+        else set(timer, Nanos.plus(now - (now - timer.deadline) % period, period));
         loop.guard("a timer", timer.task);
       }
     }

@@ -1,9 +1,9 @@
 package dev.spindle.monitor;
 
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.Timer;
-import dev.spindle.loop.hook.Pulse;
-import dev.spindle.loop.hook.Tally;
+import dev.spindle.loop.hook.Nanos;
+import dev.spindle.loop.pulse.Pulse;
+import dev.spindle.loop.pulse.Tally;
 import dev.spindle.net.CloseReason;
 import java.time.Duration;
 import java.util.Collections;
@@ -38,7 +38,7 @@ public final class Monitor {
     if (threshold.isNegative()) {
       throw new IllegalArgumentException("the threshold must not be negative: " + threshold);
     }
-    pulse.setThreshold(Timer.nanos(threshold));
+    pulse.setThreshold(Nanos.of(threshold));
     return this;
   }
 

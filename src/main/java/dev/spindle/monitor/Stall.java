@@ -1,6 +1,6 @@
 package dev.spindle.monitor;
 
-import dev.spindle.loop.hook.Pulse;
+import dev.spindle.loop.pulse.Pulse;
 import java.time.Duration;
 import java.util.List;
 

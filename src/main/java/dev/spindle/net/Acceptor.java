@@ -3,7 +3,7 @@ package dev.spindle.net;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Timer;
 import dev.spindle.loop.Watch;
-import dev.spindle.loop.hook.Tally;
+import dev.spindle.loop.pulse.Tally;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.Sockets;
 import dev.spindle.sys.SysException;

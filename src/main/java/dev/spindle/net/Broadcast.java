@@ -3,7 +3,7 @@ package dev.spindle.net;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.hook.Pulse;
+import dev.spindle.loop.pulse.Pulse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

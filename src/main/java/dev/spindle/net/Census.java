@@ -1,6 +1,6 @@
 package dev.spindle.net;
 
-import dev.spindle.loop.hook.Lines;
+import dev.spindle.loop.pulse.Lines;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.spindle.buffer.Input;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Workers;
-import dev.spindle.loop.hook.Origin;
+import dev.spindle.loop.pulse.Origin;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.OpenFile;
 import java.io.IOException;

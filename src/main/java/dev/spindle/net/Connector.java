@@ -4,6 +4,7 @@ import dev.spindle.loop.Loop;
 import dev.spindle.loop.Timer;
 import dev.spindle.loop.Watch;
 import dev.spindle.loop.Workers;
+import dev.spindle.loop.hook.Nanos;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.Errno;
@@ -44,7 +45,7 @@ final class Connector {
     this.target = target;
     current = target;
     loop = connection.hub.loop;
-    deadline = Timer.plus(loop.now(), connection.options.connectNanos);
+    deadline = Nanos.plus(loop.now(), connection.options.connectNanos);
     timer = loop.after(Options.NEVER, this::timeUp);
   }
 

@@ -1,7 +1,7 @@
 package dev.spindle.net;
 
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.hook.Pulse;
+import dev.spindle.loop.pulse.Pulse;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.DatagramSockets;
 import dev.spindle.sys.Descriptors;

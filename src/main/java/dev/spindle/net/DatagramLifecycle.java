@@ -3,7 +3,8 @@ package dev.spindle.net;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Timer;
 import dev.spindle.loop.Watch;
-import dev.spindle.loop.hook.Origin;
+import dev.spindle.loop.hook.Nanos;
+import dev.spindle.loop.pulse.Origin;
 import dev.spindle.sys.Epoll;
 import dev.spindle.sys.Errno;
 import dev.spindle.sys.SysException;
@@ -62,7 +63,7 @@ final class DatagramLifecycle {
   void close() {
     closing = true;
     endpoint.outbound.retry(true);
-    closeBy = Timer.plus(loop.now(), endpoint.options.lingerNanos);
+    closeBy = Nanos.plus(loop.now(), endpoint.options.lingerNanos);
     if (endpoint.outbound.isEmpty()) release();
     else wakeAt(closeBy);
     schedule();

@@ -4,7 +4,7 @@ import static dev.spindle.net.DatagramQueue.NO_DESCRIPTORS;
 
 import dev.spindle.buffer.Input;
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.Timer;
+import dev.spindle.loop.hook.Nanos;
 import dev.spindle.sys.DatagramSockets;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Envelope;
@@ -327,7 +327,7 @@ final class DatagramOutbound {
       return;
     }
     long backOff = Math.max(MIN_RETRY_NANOS, Math.min(stalled / 2, MAX_RETRY_NANOS));
-    queue.retryAt = Timer.plus(now, queuesByPeer ? backOff : options.stallNanos - stalled);
+    queue.retryAt = Nanos.plus(now, queuesByPeer ? backOff : options.stallNanos - stalled);
     endpoint.lifecycle.wakeAt(queue.retryAt);
     if (!queuesByPeer) endpoint.lifecycle.schedule();
   }

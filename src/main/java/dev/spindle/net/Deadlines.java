@@ -2,6 +2,7 @@ package dev.spindle.net;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Timer;
+import dev.spindle.loop.hook.Nanos;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,7 +67,7 @@ final class Deadlines implements Runnable {
   }
 
   private void wakeIn(long nanos) {
-    long time = Timer.plus(loop.now(), nanos);
+    long time = Nanos.plus(loop.now(), nanos);
     if (time >= wakeAt) return;
     wakeAt = time;
     if (timer == null) timer = loop.after(Options.NEVER, this);

@@ -2,8 +2,8 @@ package dev.spindle.net;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.LoopGroup;
-import dev.spindle.loop.hook.Origin;
-import dev.spindle.loop.hook.Pulse;
+import dev.spindle.loop.pulse.Origin;
+import dev.spindle.loop.pulse.Pulse;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.SocketOption;

@@ -1,7 +1,7 @@
 package dev.spindle.net;
 
 import dev.spindle.loop.Watch;
-import dev.spindle.loop.hook.Tally;
+import dev.spindle.loop.pulse.Tally;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Epoll;

@@ -1,6 +1,6 @@
 package dev.spindle.net;
 
-import dev.spindle.loop.hook.Tally;
+import dev.spindle.loop.pulse.Tally;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Memory;
 import dev.spindle.sys.Sockets;

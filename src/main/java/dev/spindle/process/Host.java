@@ -1,7 +1,7 @@
 package dev.spindle.process;
 
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.Timer;
+import dev.spindle.loop.hook.Nanos;
 import dev.spindle.net.BoundSocket;
 import dev.spindle.net.Options;
 import dev.spindle.sys.Address;
@@ -145,7 +145,7 @@ public final class Host {
 
   /** Returns how long after it is told to stop a process must be gone. */
   Duration stopTimeout() {
-    return Duration.ofNanos(Timer.plus(Timer.nanos(grace), OVERTIME.toNanos()));
+    return Duration.ofNanos(Nanos.plus(Nanos.of(grace), OVERTIME.toNanos()));
   }
 
   private static int checked(String what, int count, int least) {

@@ -2,6 +2,7 @@ package dev.spindle.sys;
 
 import static dev.spindle.sys.Results.INTERRUPTED;
 
+import dev.spindle.sys.shim.Shim;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 

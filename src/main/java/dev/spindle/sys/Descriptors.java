@@ -4,6 +4,7 @@ import static dev.spindle.sys.Results.INTERRUPTED;
 import static dev.spindle.sys.Results.check;
 import static dev.spindle.sys.Results.count;
 
+import dev.spindle.sys.shim.Shim;
 import java.lang.ref.Reference;
 
 /**

@@ -3,6 +3,7 @@ package dev.spindle.sys;
 import static dev.spindle.sys.DatagramSockets.IP;
 import static dev.spindle.sys.DatagramSockets.IPV6;
 
+import dev.spindle.sys.shim.Shim;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

@@ -2,6 +2,7 @@ package dev.spindle.sys;
 
 import static dev.spindle.sys.Results.check;
 
+import dev.spindle.sys.shim.Shim;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,5 +1,7 @@
 package dev.spindle.sys;
 
+import dev.spindle.sys.shim.Shim;
+
 /** The errors that system calls give, with the numbers that they have on this machine. */
 public enum Errno {
   EPERM("operation not permitted"),

@@ -7,6 +7,7 @@ import static dev.spindle.sys.Message.CMSG_TYPE;
 import static dev.spindle.sys.Message.IOVEC;
 import static dev.spindle.sys.Message.MSG_CONTROLLEN;
 
+import dev.spindle.sys.shim.Shim;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 

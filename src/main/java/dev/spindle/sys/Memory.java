@@ -1,5 +1,6 @@
 package dev.spindle.sys;
 
+import dev.spindle.sys.shim.Shim;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;

@@ -3,6 +3,7 @@ package dev.spindle.sys;
 import static dev.spindle.sys.Results.INTERRUPTED;
 import static dev.spindle.sys.Results.count;
 
+import dev.spindle.sys.shim.Shim;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

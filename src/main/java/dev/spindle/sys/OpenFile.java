@@ -5,6 +5,7 @@ import static dev.spindle.sys.Results.check;
 import static dev.spindle.sys.Results.count;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.spindle.sys.shim.Shim;
 import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.time.Instant;

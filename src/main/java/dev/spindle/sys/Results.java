@@ -1,5 +1,7 @@
 package dev.spindle.sys;
 
+import dev.spindle.sys.shim.Shim;
+
 /** Turns what the shim returns, a result or {@code -errno}, into a value or an exception. */
 final class Results {
   /** The result of a call that a signal cut short. */

@@ -1,5 +1,6 @@
 package dev.spindle.sys;
 
+import dev.spindle.sys.shim.Shim;
 import java.lang.ref.Reference;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,6 @@
 package dev.spindle.sys;
 
+import dev.spindle.sys.shim.Shim;
 import java.util.Arrays;
 import java.util.Locale;
 

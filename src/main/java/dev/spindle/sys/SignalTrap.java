@@ -1,5 +1,6 @@
 package dev.spindle.sys;
 
+import dev.spindle.sys.shim.Shim;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.Map;

@@ -2,6 +2,7 @@ package dev.spindle.sys;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.spindle.sys.shim.Shim;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;

@@ -6,6 +6,7 @@ import static dev.spindle.sys.Results.check;
 import static dev.spindle.sys.Results.checkTraced;
 import static dev.spindle.sys.Results.count;
 
+import dev.spindle.sys.shim.Shim;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

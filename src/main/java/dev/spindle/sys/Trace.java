@@ -2,6 +2,8 @@ package dev.spindle.sys;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.spindle.sys.shim.Shim;
+import dev.spindle.sys.shim.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -283,7 +283,8 @@ class GdbTest {
   private static void changeTheBuildId(Path jar) throws IOException {
     try (FileSystem entries = FileSystems.newFileSystem(jar)) {
       Path library =
-          entries.getPath("dev/spindle/sys/native", System.getProperty("os.arch"), "libspindle.so");
+          entries.getPath(
+              "dev/spindle/sys/shim/native", System.getProperty("os.arch"), "libspindle.so");
       byte[] bytes = Files.readAllBytes(library);
       String noteHeader = "\3\0\0\0GNU\0";
       bytes[new String(bytes, ISO_8859_1).indexOf(noteHeader) + noteHeader.length()] ^= 1;

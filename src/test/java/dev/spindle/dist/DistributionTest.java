@@ -113,7 +113,7 @@ class DistributionTest {
   private static Path library(String arch) throws IOException {
     Path copy = scratch.resolve("libspindle-" + arch + ".so");
     try (JarFile jar = new JarFile(dist.built("spindle.jar").toFile())) {
-      JarEntry entry = jar.getJarEntry("dev/spindle/sys/native/" + arch + "/libspindle.so");
+      JarEntry entry = jar.getJarEntry("dev/spindle/sys/shim/native/" + arch + "/libspindle.so");
       return Files.write(copy, jar.getInputStream(entry).readAllBytes());
     }
   }

@@ -109,7 +109,7 @@ class LoopLifeTest extends OnFibers {
       server.awaitOutput("listening on ");
       ping(Address.parse(server.awaitOutput("(127\\.0\\.0\\.1:\\d+)").group(1)));
       Await.until("the log is written", () -> server.out().contains("dev.spindle.net.Inbound"));
-      assertThat(server.out()).doesNotContain("dev.spindle.fiber", "sys.VirtualThreads");
+      assertThat(server.out()).doesNotContain("dev.spindle.fiber");
     }
   }
 }

@@ -93,7 +93,7 @@ class Mutations {
     if (guard.file().startsWith("native")) {
       shell(
           """
-          cd "$1"; out=changed/dev/spindle/sys/native/%1$s; mkdir -p $out
+          cd "$1"; out=changed/dev/spindle/sys/shim/native/%1$s; mkdir -p $out
           gcc -D_GNU_SOURCE -O1 -fPIC -shared -fvisibility=hidden "-I%2$s/include" \
             "-I%2$s/include/linux" native/*.c -o $out/libspindle.so
           """

@@ -26,7 +26,7 @@ class LoadingTest {
   private static final String ECHO = "dev.spindle.tools.examples.EchoServer";
   private static final String LIBRARY =
       new File(
-              "target/classes/dev/spindle/sys/native/"
+              "target/classes/dev/spindle/sys/shim/native/"
                   + System.getProperty("os.arch")
                   + "/libspindle.so")
           .getAbsolutePath();

@@ -1,6 +1,5 @@
 package dev.spindle.loop.hook;
 
-import dev.spindle.loop.Timer;
 import java.time.Duration;
 
 /** Checks the values that users give to limits, and names the limit in a refusal. Any thread. */
@@ -13,7 +12,7 @@ public final class Settings {
       throw new IllegalArgumentException(
           name + " must be positive, not " + timeout + "; Options.NEVER turns it off");
     }
-    return Timer.nanos(timeout);
+    return Nanos.of(timeout);
   }
 
   /** Returns a value, if it is from 1 to {@code max}. */

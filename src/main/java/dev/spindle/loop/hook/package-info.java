@@ -1,4 +1,4 @@
-/** What a loop offers to the rest of the library. Not exported. */
+/** How the library's other packages hand work and times to a loop. Not exported. */
 @NullMarked
 package dev.spindle.loop.hook;
 

@@ -1,4 +1,4 @@
-package dev.spindle.sys;
+package dev.spindle.sys.shim;
 
 import java.io.File;
 import java.io.FileOutputStream;
@@ -14,7 +14,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import org.jspecify.annotations.Nullable;
 
 /** Loads the C library, binds its functions to classes, and reads its constants. Any thread. */
-final class Shim {
+public final class Shim {
   private static final int VERSION = 1;
   private static final String LIBRARY_PROPERTY = "spindle.library";
   private static final String DIRECTORY_PROPERTY = "spindle.tmpdir";
@@ -28,13 +28,13 @@ final class Shim {
   private Shim() {}
 
   /** Gives {@code owner} the native methods of one of the library's areas. */
-  static void bind(Class<?> owner, String area) {
+  public static void bind(Class<?> owner, String area) {
     check();
     if (bind0(owner, area) != 0) throw new UnsatisfiedLinkError("the shim has no area " + area);
   }
 
   /** Returns a constant, {@code sizeof STRUCT} or {@code STRUCT.FIELD} as the C compiler saw it. */
-  static int constant(String name) {
+  public static int constant(String name) {
     check();
     long value = constant0(name);
     if (value == Long.MIN_VALUE) throw new UnsatisfiedLinkError("the shim has no constant " + name);

@@ -1,5 +1,6 @@
-package dev.spindle.sys;
+package dev.spindle.fiber;
 
+import dev.spindle.sys.shim.Shim;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
@@ -8,7 +9,7 @@ import java.util.concurrent.ThreadFactory;
  * Makes virtual threads that run on a given scheduler, for which the JDK has no public way. All
  * that Spindle knows of the JDK's internals is here and in {@code thread.c}. Any thread.
  */
-public final class VirtualThreads {
+final class VirtualThreads {
   private static final int FIRST_JDK = 21;
 
   static {
@@ -23,7 +24,7 @@ public final class VirtualThreads {
    *
    * @throws UnsupportedOperationException before JDK 21, or if this JDK's internals differ
    */
-  public static ThreadFactory factory(String name, Executor scheduler) {
+  static ThreadFactory factory(String name, Executor scheduler) {
     if (Runtime.version().feature() < FIRST_JDK) {
       throw new UnsupportedOperationException(
           "fibers need JDK " + FIRST_JDK + " or later, and this is JDK " + Runtime.version());
@@ -48,7 +49,7 @@ public final class VirtualThreads {
   }
 
   /** Returns whether a thread is virtual, on any JDK. */
-  public static boolean isVirtual(Thread thread) {
+  static boolean isVirtual(Thread thread) {
     try {
       return (Boolean) Thread.class.getMethod("isVirtual").invoke(thread);
     } catch (ReflectiveOperationException e) {

@@ -1,6 +1,6 @@
-package dev.spindle.loop.hook;
+package dev.spindle.loop.pulse;
 
-import dev.spindle.sys.Text;
+import dev.spindle.sys.shim.Text;
 import jdk.jfr.Category;
 import jdk.jfr.Event;
 import jdk.jfr.Label;

@@ -1,4 +1,4 @@
-package dev.spindle.sys;
+package dev.spindle.sys.shim;
 
 /** Makes text that may quote a peer safe to put in a line of a log. Any thread. */
 public final class Text {

@@ -1,6 +1,6 @@
-package dev.spindle.loop.hook;
+package dev.spindle.loop.pulse;
 
-import dev.spindle.sys.Text;
+import dev.spindle.sys.shim.Text;
 
 /** The text of a dump, in which nothing that is quoted can start a line. One thread at a time. */
 public final class Lines {

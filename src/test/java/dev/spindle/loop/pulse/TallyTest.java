@@ -1,4 +1,4 @@
-package dev.spindle.loop.hook;
+package dev.spindle.loop.pulse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

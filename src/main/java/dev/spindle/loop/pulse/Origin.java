@@ -1,7 +1,8 @@
-package dev.spindle.loop.hook;
+package dev.spindle.loop.pulse;
 
 import dev.spindle.loop.Outcome;
 import dev.spindle.loop.Watch;
+import dev.spindle.loop.hook.Errand;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,7 +1,7 @@
-package dev.spindle.loop.hook;
+package dev.spindle.loop.pulse;
 
 import dev.spindle.loop.Loop;
-import dev.spindle.sys.Text;
+import dev.spindle.sys.shim.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
