@@ -90,6 +90,8 @@ public final class Message {
    * Sends with sendmsg. Returns the count, which may be short, or {@link Descriptors#AGAIN}.
    *
    * @param more whether more follows at once, so that TCP may put it in the same packet
+   * @throws IllegalStateException if there are descriptors and no bytes, as a stream would drop
+   *     them
    */
   public synchronized int send(int fd, boolean more) throws SysException {
     int controlBytes = descriptorCount == 0 ? 0 : CMSG_DATA + Integer.BYTES * descriptorCount;
@@ -98,6 +100,9 @@ public final class Message {
     struct.putLong(MSG_IOVLEN, rangeCount);
     long result;
     try {
+      if (descriptorCount > 0 && !hasBytes()) {
+        throw new IllegalStateException("descriptors need a byte to travel with; add a range");
+      }
       Memory.checkAlive(ranges, rangeCount);
       do {
         result = sendmsg0(fd, memory.source(0, 0), Sockets.NOSIGNAL | (more ? MORE : 0));
@@ -106,6 +111,13 @@ public final class Message {
       clear();
     }
     return count(result, "sendmsg", "send to", fd);
+  }
+
+  private boolean hasBytes() {
+    for (int i = 0; i < rangeCount; i++) {
+      if (struct.getLong(RANGES + i * IOVEC + IOV_LEN) > 0) return true;
+    }
+    return false;
   }
 
   /**

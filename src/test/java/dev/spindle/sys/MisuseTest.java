@@ -93,6 +93,18 @@ class MisuseTest {
   }
 
   @Test
+  void descriptorsWithNoByteAreRefusedAndNotLost() throws Exception {
+    message.addDescriptor(near);
+    message.add(memory, 0, 0);
+    assertThatThrownBy(() -> message.send(near, false)).hasMessageContaining("need a byte");
+    passThreeDescriptors();
+    List<Integer> taken = new ArrayList<>();
+    message.recv(far, memory, 0, 1, taken::add);
+    taken.forEach(Descriptors::close);
+    assertThat(taken).hasSize(3);
+  }
+
+  @Test
   void aTakerOfDescriptorsThatThrowsLeaksNoneOfTheRest() throws Exception {
     var before = Probes.descriptors();
     passThreeDescriptors();
