@@ -18,8 +18,8 @@ final class Handshakes implements AutoCloseable {
 
   private final Loop loop;
   private final Timer nextTurn;
-  private final ArrayDeque<TlsTransport> waiting = new ArrayDeque<>();
-  private @Nullable TlsTransport called;
+  private final ArrayDeque<Handshake> waiting = new ArrayDeque<>();
+  private @Nullable Handshake called;
   private long turn;
   private long spentNanos;
 
@@ -33,12 +33,12 @@ final class Handshakes implements AutoCloseable {
     return loop.local(Handshakes.class, Handshakes::new);
   }
 
-  /** Returns whether a step may run now. If not, {@link TlsTransport#proceed} is called later. */
-  boolean admit(TlsTransport transport, boolean begun) {
-    if (transport == called || (waiting.isEmpty() && hasBudget())) return true;
+  /** Returns whether a step may run now. If not, {@link Handshake#proceed} is called later. */
+  boolean admit(Handshake handshake, boolean begun) {
+    if (handshake == called || (waiting.isEmpty() && hasBudget())) return true;
     // Under overload, those that have been paid for finish before their deadline wastes the work.
-    if (begun) waiting.addFirst(transport);
-    else waiting.addLast(transport);
+    if (begun) waiting.addFirst(handshake);
+    else waiting.addLast(handshake);
     if (!nextTurn.isPending()) nextTurn.reset(Duration.ZERO);
     return false;
   }

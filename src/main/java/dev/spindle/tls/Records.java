@@ -25,6 +25,10 @@ final class Records {
   /** The longest record of TLS 1.2, which allows more than TLS 1.3 (RFC 5246, 6.2.3). */
   static final int MAX_BYTES = HEADER_BYTES + 16_384 + 2048;
 
+  // The heap that the JDK's engine takes during its handshake and after it, rounded up.
+  static final int HANDSHAKE_HEAP_BYTES = 16 * 1024;
+  static final int SESSION_HEAP_BYTES = 8 * 1024;
+
   private static final int CHANGE_CIPHER_SPEC = 20;
   private static final int ALERT = 21;
   private static final int HANDSHAKE = 22;
@@ -101,6 +105,13 @@ final class Records {
   void begin() throws SSLException {
     engine.beginHandshake();
     if (engine.getUseClientMode()) advance(NEED_WRAP);
+  }
+
+  /** Consumes a record, and returns it in the kind of memory that the engine prefers. */
+  ByteBuffer take(Input in, int length, Scratch.Buffers buffers) {
+    ByteBuffer record = buffers.cipher(nativeEngine).limit(length);
+    in.read(record, 0, length);
+    return record;
   }
 
   /** Takes one whole record, adds its plaintext to a buffer, and sends what the engine answers. */

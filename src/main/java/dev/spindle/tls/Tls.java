@@ -47,9 +47,9 @@ public final class Tls {
   }
 
   private static Connection layer(Connection inner, TlsContext context, @Nullable String name) {
-    TlsTransport transport = new TlsTransport(inner, context, name);
+    TlsTransport transport = new TlsTransport(inner);
     Connection outer = inner.layer(unused -> transport);
-    transport.start();
+    transport.start(context, name);
     return outer;
   }
 

@@ -1,7 +1,6 @@
 package dev.spindle.tls;
 
 import dev.spindle.buffer.Input;
-import dev.spindle.loop.Timer;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.Connection;
 import dev.spindle.net.ConnectionException;
@@ -10,7 +9,6 @@ import dev.spindle.net.Holding;
 import dev.spindle.net.Transport;
 import dev.spindle.sys.Address;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.Objects;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
@@ -20,9 +18,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * The transport of a TLS connection, and the handler of the one under it. Part of a record waits in
  * the inner connection's input, and plaintext in the outer one's queues, so this keeps neither.
- *
- * <p>Most engines cannot send once they have read a close_notify. So a last record that may be one
- * is held back while replies are owed. It is never believed before the engine has checked it.
  */
 final class TlsTransport extends Transport implements Handler {
   /** Four records that together just fit the largest packet that TCP hands down. */
@@ -30,35 +25,20 @@ final class TlsTransport extends Transport implements Handler {
 
   private static final int MAX_EMPTY_RECORDS_PER_SECOND = 100;
 
-  // The heap that the JDK's engine takes during its handshake and after it, rounded up.
-  private static final int HANDSHAKE_BYTES = 16 * 1024;
-  private static final int SESSION_BYTES = 8 * 1024;
-
-  /** How long the peer's close waits, after the last write, for a reply from a timer or thread. */
-  private static final Duration LATE_REPLY = Duration.ofSeconds(1);
-
-  /** How long a record that may be ordinary data waits for the FIN that would show it is not. */
-  private static final Duration DOUBT = Duration.ofMillis(25);
-
+  final Holding heap;
   private final Connection inner;
-  private final TlsContext context;
-  private final @Nullable String serverName;
   private final Scratch scratch;
-  private final Holding heap;
+  private final PeerClose peerClose;
+
+  /** Null once the connection is established. */
+  private @Nullable Handshake handshake;
+
   private @Nullable Records records;
   private @Nullable String applicationProtocol;
-
-  /** The handshake's deadline, and after that the wait of the peer's close. */
-  private @Nullable Timer timer;
-
-  private byte @Nullable [] heldRecord;
   private long emptySecond;
   private int emptyRecords;
   private boolean established;
-  private boolean waitingForTurn;
   private boolean paused;
-  private boolean answered = true;
-  private boolean innerEnded;
   private boolean inputOver;
   private boolean outputEnded;
   private boolean truncated;
@@ -68,21 +48,18 @@ final class TlsTransport extends Transport implements Handler {
 
   private boolean innerClosed;
 
-  /** Makes a client if it has the name of a server to verify, and otherwise a server. */
-  TlsTransport(Connection inner, TlsContext context, @Nullable String serverName) {
+  TlsTransport(Connection inner) {
     this.inner = inner;
-    this.context = context;
-    this.serverName = serverName;
     scratch = Scratch.of(inner.loop());
     heap = new Holding(inner);
+    peerClose = new PeerClose(this, inner.loop());
   }
 
   /** Starts the handshake. An inner connection that has had a handler gets no second onOpen. */
-  void start() {
+  void start(TlsContext context, @Nullable String serverName) {
     inner.handle(this);
     inner.resume();
-    timer = inner.loop().after(context.handshakeTimeout, this::timeUp);
-    if (serverName != null) inner.loop().defer(this::greet);
+    handshake = new Handshake(this, inner, context, serverName);
   }
 
   SSLEngine engine() {
@@ -100,40 +77,29 @@ final class TlsTransport extends Transport implements Handler {
     return Objects.requireNonNull(records);
   }
 
-  private void greet() {
-    if (inputOver || !admitted()) return;
-    long start = System.nanoTime();
-    try {
-      begin();
-    } catch (SSLException | RuntimeException e) {
-      failed(e);
-    } catch (OutOfMemoryError e) {
-      inner.fail(e);
-    }
-    Handshakes.of(inner.loop()).charge(System.nanoTime() - start);
+  Records adopt(SSLEngine engine, boolean nativeEngine) {
+    records = new Records(engine, nativeEngine, this, scratch);
+    return records;
   }
 
-  /** A server's engine is made for the first whole record, so a silent client costs none. */
-  private void begin() throws SSLException {
-    if (records != null) return;
-    SSLEngine engine = context.newEngine(serverName, inner.remoteAddress().port());
-    records = new Records(engine, context.isNative(), this, scratch);
-    records.begin();
-    heap.hold(HANDSHAKE_BYTES);
+  boolean isInputOver() {
+    return inputOver;
   }
 
-  private boolean admitted() {
-    if (!waitingForTurn && Handshakes.of(inner.loop()).admit(this, records != null)) return true;
-    waitingForTurn = true;
-    inner.pause();
-    return false;
+  boolean takesInput() {
+    return wantsInput();
   }
 
-  /** Takes the turn that the handshake was waiting for. */
-  void proceed() {
-    waitingForTurn = false;
-    if (inputOver) return;
-    if (serverName != null && records == null) greet();
+  boolean hasWorkLeft() {
+    return isBusy();
+  }
+
+  boolean mayReplyLate() {
+    return mayOweReply();
+  }
+
+  /** Offers the inner connection's input again, at once. */
+  void readAgain() {
     inner.resume();
     settle(inner);
   }
@@ -142,8 +108,8 @@ final class TlsTransport extends Transport implements Handler {
   public void onData(Connection unused, Input in) {
     if (inputOver) {
       in.skip(in.size());
-    } else if (!established) {
-      handshake(in);
+    } else if (handshake != null) {
+      shake(handshake, in);
     } else if (wantsInput()) {
       read(in);
     } else {
@@ -152,23 +118,10 @@ final class TlsTransport extends Transport implements Handler {
     }
   }
 
-  private void handshake(Input in) {
+  private void shake(Handshake current, Input in) {
     Scratch.Buffers buffers = scratch.take();
     try {
-      int length = Records.lengthOfFirst(in);
-      if (length == 0 || !admitted()) return;
-      long start = System.nanoTime();
-      try {
-        begin();
-        do {
-          records().unwrap(copy(in, length, buffers), buffers.plain);
-        } while (!records().isFinished()
-            && !records().hasPeerClosed()
-            && !in.isEmpty()
-            && (length = Records.lengthOfFirst(in)) > 0);
-      } finally {
-        Handshakes.of(inner.loop()).charge(System.nanoTime() - start);
-      }
+      if (!current.step(in, buffers)) return;
       if (records().isFinished()) establish(buffers.plain.flip());
       else if (records().hasPeerClosed()) endedInHandshake();
     } catch (SSLException | RuntimeException e) {
@@ -181,50 +134,39 @@ final class TlsTransport extends Transport implements Handler {
 
   private void establish(ByteBuffer plain) {
     established = true;
-    heap.keep(SESSION_BYTES);
+    heap.keep(Records.SESSION_HEAP_BYTES);
     heap.touch();
-    stopTimer();
+    if (handshake != null) handshake.cancel();
+    handshake = null;
     String chosen = records().engine.getApplicationProtocol();
     applicationProtocol = chosen == null || chosen.isEmpty() ? null : chosen;
     opened();
     received(plain);
   }
 
-  private ByteBuffer copy(Input in, int length, Scratch.Buffers buffers) {
-    ByteBuffer record = buffers.cipher(records().nativeEngine).limit(length);
-    in.read(record, 0, length);
-    return record;
-  }
-
   /** Unwraps the held record, then every whole one in an input, and delivers once. */
-  private void read(@Nullable Input in) {
+  void read(@Nullable Input in) {
     Scratch.Buffers buffers = scratch.take();
     try {
       ByteBuffer plain = buffers.plain;
       try {
-        if (heldRecord != null) {
-          ByteBuffer record = buffers.cipher(records().nativeEngine).put(heldRecord).flip();
-          heldRecord = null;
-          stopTimer();
-          unwrap(record, plain);
-        }
+        byte[] held = peerClose.letGo();
+        if (held != null) unwrap(buffers.cipher(records().nativeEngine).put(held).flip(), plain);
         while (in != null
             && !inputOver
             && !in.isEmpty()
             && plain.remaining() >= Records.MAX_BYTES) {
           int length = Records.lengthOfFirst(in);
           if (length == 0) break;
-          if (length == in.size() && mustHold(in.get(0), length, plain.position() > 0)) {
-            heldRecord = in.readBytes();
-          } else {
-            unwrap(copy(in, length, buffers), plain);
-          }
+          boolean mayClose = length == in.size() && records().mayCloseOutput(in.get(0), length);
+          if (mayClose && peerClose.hold(in, plain.position() > 0)) break;
+          unwrap(records().take(in, length, buffers), plain);
         }
       } catch (SSLException | RuntimeException e) {
         failed(e);
       }
       if (plain.position() > 0) {
-        answered = false;
+        peerClose.answered = false;
         heap.touch();
         receivedInPlace(buffers.memory, plain.position());
       } else {
@@ -233,7 +175,7 @@ final class TlsTransport extends Transport implements Handler {
     } finally {
       scratch.give(buffers);
     }
-    if (isEndWaiting()) planEnd();
+    peerClose.plan();
   }
 
   private void unwrap(ByteBuffer record, ByteBuffer plain) throws SSLException {
@@ -258,68 +200,22 @@ final class TlsTransport extends Transport implements Handler {
     }
   }
 
-  private boolean mustHold(byte type, int length, boolean undelivered) {
-    return records().mayCloseOutput(type, length)
-        && (undelivered || isBusy() || waitsForReply(Records.isAlert(type)));
-  }
-
-  /** In doubt, a request that follows a reply must not be delayed. */
-  private boolean waitsForReply(boolean surelyClosing) {
-    return mayOweReply() && (surelyClosing || !answered);
-  }
-
-  private boolean isEndWaiting() {
-    return !inputOver && (heldRecord != null || innerEnded);
-  }
-
-  private boolean isSurelyClosing() {
-    return innerEnded || (heldRecord != null && Records.isAlert(heldRecord[0]));
-  }
-
-  /** Sets when to act on the peer's close. This is called again whenever the connection settles. */
-  private void planEnd() {
-    boolean sure = isSurelyClosing();
-    if (sure && isBusy()) return;
-    if (!isBusy() && !waitsForReply(sure)) setTimer(Duration.ZERO);
-    else if (sure) setTimer(LATE_REPLY);
-    else if (timer == null || !timer.isPending()) setTimer(DOUBT);
-  }
-
-  private void timeUp() {
-    if (inputOver) return;
-    if (!established) {
-      CloseReason reason = serverName == null ? CloseReason.IDLE : CloseReason.CONNECT_FAILED;
-      long millis = context.handshakeTimeout.toMillis();
-      aborted(failure(reason, "the TLS handshake was not complete after " + millis + " ms", null));
-    } else if (isSurelyClosing() ? isBusy() : !wantsInput()) {
-      stopTimer();
-    } else if (heldRecord != null) {
-      read(null);
-    } else if (innerEnded) {
-      inputOver = true;
-      truncated = connection().isOpen();
-      // Once this side has closed, it wants no more input and so has missed none.
-      if (!truncated) receivedEnd();
-      else connection().fail(truncation("without a TLS close_notify, so input may be missing"));
-    }
-  }
-
-  private void setTimer(Duration delay) {
-    if (timer == null) timer = inner.loop().after(delay, this::timeUp);
-    else timer.reset(delay);
-  }
-
-  private void stopTimer() {
-    if (timer != null) timer.cancel();
-    timer = null;
-  }
-
   @Override
   public void onEnd(Connection unused, Input rest) {
-    innerEnded = true;
-    if (inputOver) return;
-    if (established) planEnd();
-    else endedInHandshake();
+    if (established) peerClose.innerEnded();
+    else if (!inputOver) endedInHandshake();
+  }
+
+  void endedWithoutNotice() {
+    inputOver = true;
+    truncated = connection().isOpen();
+    // Once this side has closed, it wants no more input and so has missed none.
+    if (!truncated) receivedEnd();
+    else connection().fail(truncation("without a TLS close_notify, so input may be missing"));
+  }
+
+  void giveUp(CloseReason reason, String detail) {
+    if (!inputOver) aborted(failure(reason, detail, null));
   }
 
   private void endedInHandshake() {
@@ -332,7 +228,7 @@ final class TlsTransport extends Transport implements Handler {
   }
 
   /** The inner connection lingers, because a reset could destroy the alert. */
-  private void failed(Exception cause) {
+  void failed(Exception cause) {
     inputOver = true;
     if (!innerDone) {
       if (records != null) records.sendAlert();
@@ -371,7 +267,7 @@ final class TlsTransport extends Transport implements Handler {
       inputOver = true;
       broken(failure(CloseReason.ABORTED, "the connection under TLS was closed", null));
     } else if (failure.reason() == CloseReason.BROKEN) {
-      if (heldRecord != null && !inputOver) read(null);
+      if (peerClose.isHolding() && !inputOver) read(null);
       inputOver = true;
       broken(failure);
     } else {
@@ -387,7 +283,7 @@ final class TlsTransport extends Transport implements Handler {
 
   @Override
   protected void flush() {
-    answered = true;
+    peerClose.answered = true;
     heap.touch();
     Scratch.Buffers buffers = scratch.take();
     try {
@@ -419,7 +315,7 @@ final class TlsTransport extends Transport implements Handler {
   protected void resumeInput() {
     if (paused) inner.resume();
     paused = false;
-    if (isEndWaiting()) planEnd();
+    peerClose.plan();
   }
 
   @Override
@@ -450,7 +346,8 @@ final class TlsTransport extends Transport implements Handler {
   @Override
   protected void release(boolean reset) {
     inputOver = true;
-    stopTimer();
+    if (handshake != null) handshake.cancel();
+    peerClose.cancel();
     if (reset && !truncated) {
       // After a fatal alert it is left to linger.
       if (!innerDone || outputEnded) inner.abort();
