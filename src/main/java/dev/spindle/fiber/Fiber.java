@@ -50,7 +50,7 @@ public final class Fiber<T extends @Nullable Object> {
     // A logger that writes to a channel would be closed by an interrupt that is left over.
     Thread.interrupted();
     try {
-      scheduler.addOrigin(this, thrown);
+      scheduler.origins.addTo(this, thrown);
       life.onEnd(this, thrown);
     } finally {
       scheduler.remove(this);

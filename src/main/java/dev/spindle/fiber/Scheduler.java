@@ -3,11 +3,9 @@ package dev.spindle.fiber;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.hook.Driver;
 import dev.spindle.loop.pulse.Lines;
-import dev.spindle.loop.pulse.Origin;
+import dev.spindle.loop.pulse.Origins;
 import dev.spindle.loop.pulse.Part;
 import dev.spindle.loop.pulse.Pulse;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -22,11 +20,11 @@ final class Scheduler implements Driver, Part {
   final Loop loop;
   final Pulse pulse;
   final Carrier carrier;
+  final Origins<Fiber<?>> origins;
 
   /** The live fibers, linked through themselves. */
   private @Nullable Fiber<?> newest;
 
-  private final Map<Fiber<?>, Origin> origins = new HashMap<>();
   private int live;
   private boolean closing;
   private boolean unwound;
@@ -35,6 +33,7 @@ final class Scheduler implements Driver, Part {
     this.loop = loop;
     pulse = Pulse.of(loop);
     carrier = new Carrier(this::isFiber, pulse.tally);
+    origins = new Origins<>(pulse, "fiber");
   }
 
   static Scheduler of(Loop loop) {
@@ -42,14 +41,8 @@ final class Scheduler implements Driver, Part {
     return loop.local(Scheduler.class, Scheduler::new);
   }
 
-  /** Adds where an ending fiber was started to its failure, if that was noted. */
-  void addOrigin(Fiber<?> fiber, @Nullable Throwable failure) {
-    Origin origin = origins.isEmpty() ? null : origins.remove(fiber);
-    if (origin != null) origin.addTo(failure);
-  }
-
   void add(Fiber<?> fiber) {
-    if (pulse.origins) origins.put(fiber, new Origin("fiber"));
+    origins.note(fiber);
     fiber.older = newest;
     if (newest != null) newest.newer = fiber;
     newest = fiber;
@@ -63,6 +56,7 @@ final class Scheduler implements Driver, Part {
     fiber.older = null;
     fiber.newer = null;
     live--;
+    origins.forget(fiber);
   }
 
   boolean isClosing() {

@@ -1,6 +1,7 @@
 package dev.spindle.fiber;
 
 import dev.spindle.buffer.Input;
+import dev.spindle.buffer.pool.Pool;
 import dev.spindle.loop.hook.Errands;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.Connection;
@@ -16,8 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** A connection's blocking writes. Each goes in pieces, and only while there is room. */
 @SuppressWarnings("serial") // See Wait.
 final class Writing extends Direction implements Connection.InputReader<Boolean> {
-  /** Just under a TCP packet at its largest, so that no send ends in a sliver. */
-  static final int PIECE_BYTES = 64 * 1024 - 512;
+  static final int PIECE_BYTES = Pool.PACKET_BYTES;
 
   /** The most that another thread leaves for the loop to write, and does not wait for. */
   private static final int BEHIND_BYTES = 16 * 1024;

@@ -261,7 +261,7 @@ public final class Loop implements Executor, AutoCloseable {
   }
 
   /** Loads what a report needs, which takes descriptors: call it before they run out. */
-  public void prepareToReport() {
+  void prepareToReport() {
     if (reporter instanceof LogReporter) guard("starting the logger", LogReporter::preload);
   }
 

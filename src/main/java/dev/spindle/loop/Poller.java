@@ -17,6 +17,7 @@ final class Poller {
   private final int epoll;
   private @Nullable Watch[] watches = new Watch[64];
   private int generation;
+  private int crowdedFrom = halfOfTheDescriptors();
 
   Poller(Loop loop) throws SysException {
     this.loop = loop;
@@ -34,7 +35,20 @@ final class Poller {
     Epoll.add(epoll, fd, events, watch.token());
     if (fd >= watches.length) watches = Arrays.copyOf(watches, fd + fd / 2);
     watches[fd] = watch;
+    // The kernel hands out the lowest free number, so a high one means that the table is filling.
+    if (fd >= crowdedFrom) {
+      crowdedFrom = Integer.MAX_VALUE;
+      loop.prepareToReport();
+    }
     return watch;
+  }
+
+  private static int halfOfTheDescriptors() {
+    try {
+      return Descriptors.limit() / 2;
+    } catch (SysException e) {
+      return 0;
+    }
   }
 
   void modify(Watch watch, int events) throws SysException {

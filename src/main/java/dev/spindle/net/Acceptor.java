@@ -38,7 +38,6 @@ final class Acceptor implements Watch.Callback {
   void start() {
     if (stopped) return;
     try {
-      Hub.existing(loop).opened(socket.descriptor());
       // Of the processes that share a listener, this wakes one and not all.
       watch = loop.watch(socket.descriptor(), Epoll.IN | Epoll.EXCLUSIVE, this);
     } catch (SysException e) {
@@ -65,7 +64,6 @@ final class Acceptor implements Watch.Callback {
         failuresInARow = 0;
         Hub hub = Hub.existing(loop);
         hub.tally.beat();
-        hub.opened(accepted.fd());
         sink.accept(accepted);
       } catch (SysException e) {
         // A sandbox gives the same errors, but leaves the connection in the queue.

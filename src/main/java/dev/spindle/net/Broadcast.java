@@ -127,8 +127,9 @@ public final class Broadcast {
       waitFor(caughtUp);
       return;
     }
-    Hub hub = here.part(Hub.class);
-    if (hub == null || hub.isClosing()) return;
+    Witness witness = here.part(Witness.class);
+    if (witness == null || witness.hub.isClosing()) return;
+    Hub hub = witness.hub;
     Source cause = hub.source();
     if (cause == null) return;
     hub.loop.await(caughtUp, (done, cancelled) -> cause.unsuspend());

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.spindle.buffer.Input;
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.Workers;
-import dev.spindle.loop.pulse.Origin;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.OpenFile;
 import java.io.IOException;
@@ -191,7 +190,7 @@ public final class Connection {
       CompletionStage<T> stage, Callback<? super T> reply) {
     checkThread();
     Objects.requireNonNull(reply);
-    lifecycle.await(stage, hub.pulse.origins ? Hub.traced(new Origin("reply"), reply) : reply);
+    lifecycle.await(stage, Witness.traced(hub.pulse.origin("reply"), reply));
   }
 
   /** Sends what is queued and then the end of output (FIN). Input goes on until the peer ends. */
@@ -287,7 +286,7 @@ public final class Connection {
     Connection outer = new Connection(hub, options, transport.apply(this));
     outer.lifecycle.accepted = lifecycle.accepted;
     // The layer takes this one's place in the counters, if it still has one.
-    if (lifecycle.isClosed() || inbound.underLayer) hub.countOpened();
+    if (lifecycle.isClosed() || inbound.underLayer) hub.witness.countOpened();
     inbound.underLayer = true;
     return outer;
   }

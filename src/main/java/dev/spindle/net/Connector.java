@@ -110,7 +110,6 @@ final class Connector {
 
   private void attempt() throws SysException {
     fd = Sockets.socket(current.family(), Sockets.STREAM | Sockets.NONBLOCK);
-    connection.hub.opened(fd);
     connection.options.applyTo(fd, current.family(), Sockets.STREAM);
     // A socket reports HUP until connect has been called, so the watch comes second.
     if (Sockets.connect(fd, current)) connected();

@@ -157,7 +157,8 @@ final class DatagramOutbound {
   private boolean isOver(@Nullable DatagramQueue queue, int length) {
     long limit = Math.min(options.maxOutputBytes, MAX_QUEUE_BYTES);
     if (queue == null) return length > limit;
-    return queue.size() + length > limit || hub.queuedBytes + length > hub.streams.memoryLimit;
+    return queue.size() + length > limit
+        || hub.queuedBytes + length > hub.streams.memoryLimit.maxBytes;
   }
 
   /**

@@ -206,7 +206,7 @@ final class Inbound implements Source {
     if (inbox.held() == 0) return;
     if (progressed) inbox.heldSince = millis();
     progressed = false;
-    connection.hub.enforceMemoryLimit();
+    connection.hub.memoryLimit.enforce();
   }
 
   /** Returns how long input has been held with none of it taken. */

@@ -80,7 +80,7 @@ final class Lifecycle {
 
   void setHandler(Handler next) {
     handler = next;
-    connection.hub.noteOrigin(connection);
+    connection.hub.witness.origins.note(connection);
     connection.inbound.offerAgain();
     schedule();
   }
@@ -140,7 +140,7 @@ final class Lifecycle {
     } else {
       described =
           new ConnectionException(CloseReason.HANDLER_FAILED, connection, cause.toString(), cause);
-      connection.hub.addOrigin(connection, cause);
+      connection.hub.witness.origins.addTo(connection, cause);
       connection.hub.loop.report("a callback of the " + connection + " threw", cause);
     }
     if (closed) return;
@@ -210,7 +210,7 @@ final class Lifecycle {
     connection.transport.release(reset || (endHasMeaning && !endWanted));
     connection.hub.remove(connection);
     schedule();
-    if (!connection.inbound.underLayer) connection.hub.countClosed(connection, failure);
+    if (!connection.inbound.underLayer) connection.hub.witness.countClosed(connection, failure);
   }
 
   void schedule() {
@@ -258,22 +258,22 @@ final class Lifecycle {
     try {
       if (!openTold && handler != null) {
         openTold = true;
-        connection.hub.calling(connection);
+        connection.hub.witness.calling(connection);
         handler.onOpen(connection);
       }
       if (shutdownDue && handler != null && !closing) {
         shutdownDue = false;
-        connection.hub.calling(connection);
+        connection.hub.witness.calling(connection);
         handler.onShutdown(connection);
       }
       if (brokenDue && handler != null && !closing) {
         brokenDue = false;
-        connection.hub.calling(connection);
+        connection.hub.witness.calling(connection);
         handler.onBroken(connection, Objects.requireNonNull(failure));
       }
       if (connection.outbound.isDrainDue() && handler != null && !closing) {
         connection.outbound.drainTold();
-        connection.hub.calling(connection);
+        connection.hub.witness.calling(connection);
         handler.onDrain(connection);
       }
     } catch (Throwable t) {
@@ -312,16 +312,16 @@ final class Lifecycle {
     if (last != null && !closeTold) {
       closeTold = true;
       try {
-        connection.hub.calling(connection);
+        connection.hub.witness.calling(connection);
         last.onClose(connection, failure);
       } catch (Throwable t) {
-        connection.hub.addOrigin(connection, t);
+        connection.hub.witness.origins.addTo(connection, t);
         connection.hub.loop.report("onClose of the " + connection + " threw", t);
       }
     } else if (last == null && failure != null && index >= 0) {
       connection.report(failure);
     }
-    connection.hub.forget(connection);
+    connection.hub.witness.forget(connection);
     index = -1;
     if (listener != null) listener.connectionClosed();
     listener = null;

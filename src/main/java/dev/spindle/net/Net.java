@@ -74,8 +74,7 @@ public final class Net {
       }
       Objects.requireNonNull(onAccept);
       Origin origin = Pulse.origin(loops.get(0), "listener");
-      return new Listener(
-          loops, socket, options, origin == null ? onAccept : Hub.traced(origin, onAccept));
+      return new Listener(loops, socket, options, Witness.traced(origin, onAccept));
     } catch (IOException | RuntimeException e) {
       socket.close();
       throw e;
@@ -137,6 +136,6 @@ public final class Net {
    */
   public static void limitMemory(Loop loop, long bytes) {
     if (bytes < 1) throw new IllegalArgumentException("the limit must be positive, not " + bytes);
-    Hub.of(loop).memoryLimit = bytes;
+    Hub.of(loop).memoryLimit.maxBytes = bytes;
   }
 }

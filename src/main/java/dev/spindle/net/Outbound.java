@@ -3,6 +3,7 @@ package dev.spindle.net;
 import dev.spindle.buffer.Input;
 import dev.spindle.buffer.pool.Inbox;
 import dev.spindle.buffer.pool.Output;
+import dev.spindle.buffer.pool.Pool;
 import dev.spindle.buffer.pool.Segment;
 import dev.spindle.sys.Memory;
 import java.nio.ByteBuffer;
@@ -16,7 +17,7 @@ final class Outbound {
   private static final int DIRECT_BYTES = 16 * 1024;
 
   /** A long write is copied and sent in slices, so that the kernel reads them from the cache. */
-  private static final int SLICE_BYTES = 4 * Hub.PACKET_BYTES;
+  private static final int SLICE_BYTES = 4 * Pool.PACKET_BYTES;
 
   private final Connection connection;
 
@@ -202,7 +203,7 @@ final class Outbound {
       drainDue = true;
     }
     if (full) suspendCause();
-    connection.hub.enforceMemoryLimit();
+    connection.hub.memoryLimit.enforce();
     return !sealed;
   }
 

@@ -74,7 +74,7 @@ final class SocketTransport extends Transport implements Watch.Callback {
     if (!peer.equals(remoteAddress())) remote = peer;
     opened();
     // Its listener's callback comes next.
-    if (connection().lifecycle.listener != null) connection().hub.calling(connection());
+    if (connection().lifecycle.listener != null) connection().hub.witness.calling(connection());
     ask(Epoll.IN);
   }
 

@@ -1,5 +1,6 @@
 package dev.spindle.net;
 
+import dev.spindle.buffer.pool.Pool;
 import dev.spindle.loop.pulse.Tally;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Memory;
@@ -20,7 +21,7 @@ final class Splicer implements SocketTransport.Reader {
   private static final int SPLICES_PER_TURN = 8;
 
   /** Twice this much at a time costs the kernel a quarter more for each byte. */
-  private static final int STEP_BYTES = 2 * Hub.PACKET_BYTES;
+  private static final int STEP_BYTES = 2 * Pool.PACKET_BYTES;
 
   private final Connection from;
   private final SocketTransport target;

@@ -10,6 +10,12 @@ import org.jspecify.annotations.Nullable;
  * #trim} from time to time, and bounds {@link #usedBytes}.
  */
 public final class Pool {
+  /**
+   * Just under the most that TCP hands down in one packet. Bulk that moves in powers of two instead
+   * ends each send with a packet of a few bytes, which costs the kernel a quarter more.
+   */
+  public static final int PACKET_BYTES = 64 * 1024 - 512;
+
   private static final int MIN_BYTES = 4096;
 
   /** Free memory up to this much is not worth giving back. */

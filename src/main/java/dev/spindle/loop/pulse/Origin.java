@@ -26,6 +26,27 @@ public final class Origin extends Exception {
     thrown.addSuppressed(this);
   }
 
+  /**
+   * A call of the user's code.
+   *
+   * @param <E> what it may throw
+   */
+  @FunctionalInterface
+  public interface Call<E extends Exception> {
+    /** Makes the call. */
+    void make() throws E;
+  }
+
+  /** Makes a call, and adds this to what it throws. */
+  public <E extends Exception> void run(Call<E> call) throws E {
+    try {
+      call.make();
+    } catch (Throwable t) {
+      addTo(t);
+      throw t;
+    }
+  }
+
   /** Returns a task that adds this to what it throws. An errand stays one. */
   public Runnable aroundTask(Runnable task) {
     Runnable traced = new Traced(this, task);
@@ -40,29 +61,17 @@ public final class Origin extends Exception {
   private record Traced(Origin origin, Runnable task) implements Runnable {
     @Override
     public void run() {
-      try {
-        task.run();
-      } catch (Throwable t) {
-        origin.addTo(t);
-        throw t;
-      }
+      origin.run(task::run);
     }
   }
 
   /** Returns a watch's callback that adds this to what it throws. */
   public Watch.Callback aroundWatch(Watch.Callback callback) {
-    return events -> {
-      try {
-        callback.ready(events);
-      } catch (Throwable t) {
-        addTo(t);
-        throw t;
-      }
-    };
+    return events -> run(() -> callback.ready(events));
   }
 
   /** Returns a stage's callback that adds this to what it throws. */
   public <T extends @Nullable Object> Outcome<T> aroundOutcome(Outcome<T> callback) {
-    return (result, failure) -> aroundTask(() -> callback.completed(result, failure)).run();
+    return (result, failure) -> run(() -> callback.completed(result, failure));
   }
 }

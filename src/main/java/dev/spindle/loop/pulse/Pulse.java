@@ -82,7 +82,12 @@ public final class Pulse {
   /** Returns the caller's stack if a loop is open and keeps origins. This searches the loops. */
   public static @Nullable Origin origin(Loop loop, String kind) {
     Pulse pulse = Watchdog.find(loop);
-    return pulse != null && pulse.origins ? new Origin(kind) : null;
+    return pulse == null ? null : pulse.origin(kind);
+  }
+
+  /** Returns the caller's stack if origins are on. */
+  public @Nullable Origin origin(String kind) {
+    return origins ? new Origin(kind) : null;
   }
 
   /** Returns whether JFR is in this runtime and has been started, without starting it. */
