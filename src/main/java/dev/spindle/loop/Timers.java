@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Most timers are timeouts that never fire, so the heap is disturbed as little as it can be. One
  * that is postponed stays under its old key, and is moved only if that key comes due. One that is
- * cancelled leaves its key behind as a gap, and gaps are swept out once they are the majority.
+ * cancelled leaves its key behind as a gap, which the next new timer takes as if it had been
+ * postponed from there. Gaps are swept out once they are the majority.
  */
 final class Timers implements Part {
   private static final int PER_TURN = 4096;
@@ -28,6 +29,7 @@ final class Timers implements Part {
   private @Nullable Timer[] heap = new Timer[MIN_CAPACITY];
   private int size;
   private int gaps;
+  private int lastGap;
   private long nextOrder;
   private int phase;
 
@@ -47,14 +49,18 @@ final class Timers implements Part {
   void set(Timer timer, long deadline) {
     timer.deadline = deadline;
     timer.phase = phase;
+    timer.order = nextOrder++;
     if (timer.index == Timer.IDLE) {
-      if (size == keys.length) resize(size * 2);
-      timer.order = nextOrder++;
-      siftUp(size++, timer, deadline);
-    } else if (deadline < keys[timer.index]) {
-      timer.order = nextOrder++;
-      siftUp(timer.index, timer, deadline);
+      if (lastGap >= size || heap[lastGap] != null) {
+        if (size == keys.length) resize(size * 2);
+        siftUp(size++, timer, deadline);
+        return;
+      }
+      gaps--;
+      place(lastGap, timer, keys[lastGap]);
     }
+    if (deadline < keys[timer.index]) siftUp(timer.index, timer, deadline);
+    else if (deadline == keys[timer.index]) siftDown(timer.index, timer, deadline);
   }
 
   void remove(Timer timer) {
@@ -64,6 +70,7 @@ final class Timers implements Part {
     if (index == size - 1) size--;
     else if (index == 0) removeTop();
     else gaps++;
+    lastGap = index;
     if (gaps > size / 2) sweep();
     if (size < keys.length / 8 && keys.length > MIN_CAPACITY) resize(keys.length / 2);
   }
@@ -81,7 +88,7 @@ final class Timers implements Part {
     for (int i = 0; i < old; i++) {
       Timer timer = heap[i];
       heap[i] = null;
-      if (timer != null) siftUp(size++, timer, keys[i]);
+      if (timer != null) siftUp(size++, timer, timer.deadline);
     }
   }
 
@@ -94,7 +101,6 @@ final class Timers implements Part {
         gaps--;
         removeTop();
       } else if (timer.deadline > keys[0]) {
-        timer.order = nextOrder++;
         siftDown(0, timer, timer.deadline);
       } else if (timer.phase == phase) {
         return;
@@ -165,11 +171,16 @@ final class Timers implements Part {
     place(hole, timer, key);
   }
 
-  /** A gap may hide timers of the same key below it, so it goes before any that it ties with. */
+  /**
+   * An empty key may hide timers of the same key below it, so it goes before any that it ties with.
+   */
   private boolean precedes(@Nullable Timer timer, long key, int index) {
-    if (key != keys[index]) return key < keys[index];
-    Timer other = heap[index];
-    return other != null && (timer == null || timer.order < other.order);
+    return key == keys[index] ? rank(timer, key) < rank(heap[index], key) : key < keys[index];
+  }
+
+  /** Returns the order among equal keys. A key is empty if no timer is to fire at it. */
+  private static long rank(@Nullable Timer timer, long key) {
+    return timer == null || timer.deadline > key ? -1 : timer.order;
   }
 
   private void place(int index, @Nullable Timer timer, long key) {

@@ -7,7 +7,8 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -37,28 +38,36 @@ class TimerTest {
   void timersFireAsAMapOfDeadlinesSaysTheyShould(@ForAll long seed) throws Exception {
     Random random = new Random(seed);
     try (Loop loop = open()) {
-      Map<Integer, Long> model = new HashMap<>();
+      // In the order of setting. Few distinct delays make many ties.
+      Map<Integer, Long> model = new LinkedHashMap<>();
       List<Timer> timers = new ArrayList<>();
-      List<Long> deadlines = new ArrayList<>();
+      List<Integer> ran = new ArrayList<>();
+      int spread = random.nextBoolean() ? 1000 : 16;
       for (int i = 0; i < 1000; i++) {
         int id = random.nextInt(timers.size() + 1);
-        long delay = random.nextInt(1000);
+        long delay = random.nextInt(spread);
         int action = random.nextInt(10);
         if (id == timers.size() || action < 2) {
           int next = timers.size();
-          timers.add(loop.after(Duration.ofNanos(delay), () -> deadlines.add(model.remove(next))));
+          timers.add(loop.after(Duration.ofNanos(delay), () -> ran.add(next)));
           model.put(next, loop.now() + delay);
         } else if (action < 7) {
           timers.get(id).reset(Duration.ofNanos(delay));
+          model.remove(id);
           model.put(id, loop.now() + delay);
         } else if (action < 9) {
           assertThat(timers.get(id).cancel()).isEqualTo(model.remove(id) != null);
         } else {
           long then = loop.now() + delay / 8;
-          List<Long> due = model.values().stream().filter(at -> at <= then).sorted().toList();
-          deadlines.clear();
+          List<Integer> due =
+              model.keySet().stream()
+                  .filter(each -> model.get(each) <= then)
+                  .sorted(Comparator.comparing(model::get))
+                  .toList();
+          ran.clear();
           pass(loop, delay / 8);
-          assertThat(deadlines).isEqualTo(due);
+          assertThat(ran).isEqualTo(due);
+          due.forEach(model::remove);
         }
       }
     }
