@@ -45,6 +45,11 @@ public final class Loop implements Executor, AutoCloseable {
    */
   private static final int EVENTS_PER_RUN = 32;
 
+  /**
+   * Tasks come in bursts. Looking for the next for this long costs less than being woken for it.
+   */
+  private static final long LINGER_NANOS = 1000;
+
   private final Thread thread = Thread.currentThread();
   private final @Nullable LongSupplier clock;
   private final long origin;
@@ -62,7 +67,7 @@ public final class Loop implements Executor, AutoCloseable {
 
   private Reporter reporter = new LogReporter();
   private long spinNanos;
-  private long turns;
+  private boolean ranTasks;
   private boolean busy;
   private boolean closing;
   private boolean closed;
@@ -217,7 +222,7 @@ public final class Loop implements Executor, AutoCloseable {
 
   /** Returns how many turns have begun. */
   public long turns() {
-    return turns;
+    return tally.get(Tally.TURNS);
   }
 
   /** Returns whether the calling thread may use this loop. */
@@ -354,7 +359,7 @@ public final class Loop implements Executor, AutoCloseable {
   }
 
   private void turn(long maxWaitNanos) {
-    turns++;
+    tally.add(Tally.TURNS, 1);
     int ready = await(maxWaitNanos);
     long time = pulse.beginTurn();
     try {
@@ -372,19 +377,21 @@ public final class Loop implements Executor, AutoCloseable {
       poller.dispatch(from, Math.min(from + EVENTS_PER_RUN, ready));
     }
     timers.run(polledAt);
+    // Threads that call execute read this object, and a needless store would take it from them.
+    if (ranTasks != tasks.isPending()) ranTasks = !ranTasks;
     tasks.run(this);
     runDeferred();
   }
 
   private int await(long maxWaitNanos) {
     try {
-      long spin = Math.min(spinNanos, maxWaitNanos);
+      long spin = Math.min(Math.max(spinNanos, ranTasks ? LINGER_NANOS : 0), maxWaitNanos);
       if (spin > 0) {
         long start = System.nanoTime();
-        while (System.nanoTime() - start < spin && timeout(spin) > 0) {
+        do {
           int ready = poller.poll(0);
-          if (ready > 0) return ready;
-        }
+          if (ready > 0 || timeout(spin) <= 0) return ready;
+        } while (System.nanoTime() - start < spin);
       }
       if (hasWork()) return poller.poll(0);
       // Other threads publish work and then look for this mark, so one side always sees the other.

@@ -39,8 +39,11 @@ public final class Tally {
   private static final int LAST_BUSY = PADDING + 12;
   private static final int LAST_LONGEST = PADDING + 13;
 
+  /** Turns that have begun. */
+  public static final int TURNS = PADDING + 14;
+
   /** The first of the counts of failed connections, one for each reason. */
-  public static final int FAILED_CLOSES = PADDING + 14;
+  public static final int FAILED_CLOSES = PADDING + 15;
 
   private static final int MAX_REASONS = 32;
   private static final long WINDOW_NANOS = 5_000_000_000L;
