@@ -59,9 +59,10 @@ target/one-nio/libonenio.so:
 	$(MVN) -q -Pbench dependency:unpack -Dartifact=ru.odnoklassniki:one-nio:2.2.0:jar:sources -DoutputDirectory=$(@D)/src -Dmdep.overWriteReleases
 	gcc -D_GNU_SOURCE -O3 -fno-omit-frame-pointer -momit-leaf-frame-pointer -w -fPIC -shared "-I$(JDK)/include" "-I$(JDK)/include/linux" -o $@ $(@D)/src/one/nio/*/native/*.c -ldl -lrt
 
+# The harness does without the optimizing compiler, which would take milliseconds from a server's core.
 bench: prerequisites target/one-nio/libonenio.so
 	$(MVN) -q -Pbench package -Dmaven.test.skip
-	$(JAVA) -cp 'target/bench-classes:target/spindle.jar:target/bench-lib/*' dev.spindle.bench.Bench $(ONLY)
+	$(JAVA) -XX:TieredStopAtLevel=1 -cp 'target/bench-classes:target/spindle.jar:target/bench-lib/*' dev.spindle.bench.Bench $(ONLY)
 
 compare: prerequisites
 	$(MVN) -q -Pbench package -Dmaven.test.skip

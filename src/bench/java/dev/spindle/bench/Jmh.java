@@ -2,10 +2,12 @@ package dev.spindle.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +26,11 @@ import org.openjdk.jmh.runner.options.TimeValue;
 /** Runs the microbenchmarks in {@code dev.spindle.bench.jmh}, with allocation counts. */
 final class Jmh {
   /** A target: the most that one benchmark's time may be of another's. */
-  private record Contest(String name, String title, String ours, String netty, double bound) {}
+  private record Contest(String name, String title, String ours, String netty, double bound) {
+    boolean has(String label) {
+      return ours.equals(label) || netty.equals(label);
+    }
+  }
 
   private static final List<Contest> CONTESTS =
       List.of(
@@ -59,6 +65,9 @@ final class Jmh {
               "Execute.burst netty",
               1));
 
+  /** A fork can settle into a speed of its own, so each contest is run this often, in pairs. */
+  private static final int ROUNDS = 5;
+
   private Jmh() {}
 
   static List<String> scoredNames() {
@@ -75,12 +84,34 @@ final class Jmh {
       System.err.println("bench: no JMH benchmarks are on the class path");
       return false;
     }
-    String regex = name.replaceFirst("jmh:?", "");
+    try {
+      Collection<RunResult> first = runOnce(".*(" + name.replaceFirst("jmh:?", "") + ")", quick);
+      save(first, archive);
+      List<RunResult> runs = new ArrayList<>(first);
+      String again =
+          first.stream()
+              .map(Jmh::label)
+              .filter(label -> CONTESTS.stream().anyMatch(contest -> contest.has(label)))
+              .map(label -> label.replaceFirst(" .*", ""))
+              .collect(joining("|"));
+      for (int round = 1; round < ROUNDS && !quick && !again.isEmpty(); round++) {
+        runs.addAll(runOnce("(" + again + ")$", false));
+      }
+      for (Contest contest : CONTESTS) score(contest, runs, archive);
+      return true;
+    } catch (RunnerException e) {
+      System.err.println("bench: " + name + " failed: " + e);
+      return false;
+    }
+  }
+
+  private static Collection<RunResult> runOnce(String regex, boolean quick) throws RunnerException {
     ChainedOptionsBuilder options =
         new OptionsBuilder()
-            .include("^dev\\.spindle\\.bench\\.jmh\\..*(" + regex + ")")
+            .include("^dev\\.spindle\\.bench\\.jmh\\." + regex)
             .addProfiler(GCProfiler.class)
-            .jvmArgsPrepend(Jvm.NETTY_FLAGS.toArray(String[]::new))
+            // In place of the harness's own flags, which a fork would inherit.
+            .jvmArgs(Jvm.NETTY_FLAGS.toArray(String[]::new))
             .shouldFailOnError(true);
     if (quick) {
       TimeValue brief = TimeValue.milliseconds(300);
@@ -88,13 +119,7 @@ final class Jmh {
       // One, since FiberSleepers has a counter that JMH adds up over the iterations.
       options.measurementIterations(1).measurementTime(brief);
     }
-    try {
-      save(new Runner(options.build()).run(), archive);
-      return true;
-    } catch (RunnerException e) {
-      System.err.println("bench: " + name + " failed: " + e);
-      return false;
-    }
+    return new Runner(options.build()).run();
   }
 
   private static void save(Collection<RunResult> runs, Archive archive) throws IOException {
@@ -106,7 +131,6 @@ final class Jmh {
           .writeOut(entry.getValue());
       archive.save("jmh-" + entry.getKey(), "\n```\n" + text.toString(UTF_8) + "```\n", List.of());
     }
-    for (Contest contest : CONTESTS) score(contest, runs, archive);
   }
 
   private static void score(Contest contest, Collection<RunResult> runs, Archive archive)
@@ -117,13 +141,10 @@ final class Jmh {
     for (Server side : results.servers()) {
       runs.stream()
           .filter(run -> side.command().contains(label(run)))
-          .flatMap(run -> run.getBenchmarkResults().stream())
-          .flatMap(fork -> fork.getIterationResults().stream())
-          .forEach(i -> results.add(side, Metric.NANOS, i.getPrimaryResult().getScore()));
+          .forEach(run -> results.add(side, Metric.NANOS, run.getPrimaryResult().getScore()));
     }
     Target target = new Target(ours, List.of(netty), Metric.NANOS, contest.bound());
-    Score score =
-        Score.of(contest.name() + ": " + contest.title() + " (JMH, not paired)", target, results);
+    Score score = Score.of(contest.name() + ": " + contest.title() + " (JMH)", target, results);
     if (score.value().isKnown()) archive.saveScores(contest.name(), List.of(score));
   }
 
