@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * those that need settling. The loop's thread only; the loop closes it, and it closes them.
  */
 final class Hub implements AutoCloseable {
-  /** One read of this size is a connection's budget for a turn. */
+  /** One read, of this size at most, is a connection's budget for a turn. */
   static final int READ_BYTES = 4 * Pool.PACKET_BYTES;
 
   private static final Duration TRIM_INTERVAL = Duration.ofSeconds(1);
@@ -49,6 +49,9 @@ final class Hub implements AutoCloseable {
   private final ArrayDeque<Connection> unsettled = new ArrayDeque<>();
   private final ArrayDeque<Output> spareOutputs = new ArrayDeque<>();
   private final Runnable settleAll = this::settleAll;
+
+  /** A moving average of the sizes of reads. */
+  private int usualReadBytes = READ_BYTES;
 
   private boolean deferred;
   private boolean closing;
@@ -82,6 +85,16 @@ final class Hub implements AutoCloseable {
     Connection connection = cause();
     if (connection != null) return connection.inbound;
     return datagramCause != null && datagramCause.isLentHere() ? datagramCause : null;
+  }
+
+  /** Long reads move bulk cheaply, but every small request of the same turn waits for them. */
+  int readBudget() {
+    return usualReadBytes < Pool.PACKET_BYTES / 4 ? Pool.PACKET_BYTES : READ_BYTES;
+  }
+
+  void countRead(int bytes) {
+    usualReadBytes += (bytes - usualReadBytes) >> 3;
+    tally.add(Tally.BYTES_IN, bytes);
   }
 
   boolean isClosing() {

@@ -124,12 +124,13 @@ final class SocketTransport extends Transport implements Watch.Callback {
   }
 
   private void read(Connection connection) {
-    Memory buffer = connection.hub.readBuffer;
+    Hub hub = connection.hub;
+    Memory buffer = hub.readBuffer;
     try {
       Reader reader = extras == null ? null : extras.reader;
-      int count = reader == null ? Sockets.recv(fd, buffer, 0, Hub.READ_BYTES) : reader.read(fd);
+      int count = reader == null ? Sockets.recv(fd, buffer, 0, hub.readBudget()) : reader.read(fd);
       if (count > 0) {
-        connection.hub.tally.add(Tally.BYTES_IN, count);
+        hub.countRead(count);
         connection.inbound.receive(buffer, count);
       } else if (count == 0) {
         receivedEnd();

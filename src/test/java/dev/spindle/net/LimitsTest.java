@@ -6,12 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spindle.buffer.Input;
 import dev.spindle.buffer.pool.Block;
+import dev.spindle.buffer.pool.Pool;
 import dev.spindle.support.Await;
 import dev.spindle.support.Recorder;
 import dev.spindle.support.Rig;
 import dev.spindle.sys.Address;
+import dev.spindle.sys.Memory;
 import dev.spindle.sys.OpenFile;
 import dev.spindle.sys.SocketOption;
+import dev.spindle.sys.Sockets;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.RandomAccessFile;
@@ -60,6 +63,32 @@ class LimitsTest extends SteppedSockets {
           return (before[0] = recorder.bytes.size()) == FLOOD;
         });
     assertThat(pinging.peer().getInputStream().available()).isEqualTo(4);
+  }
+
+  @Test
+  void bulkIsReadInShortPiecesOnlyAmongSmallRequests() throws Exception {
+    Link streaming = link(Options.DEFAULT.socketOption(SocketOption.SO_RCVBUF, 1 << 20), recorder);
+    Link pinging = link(Connection::write);
+    for (int i = 0; i < 50; i++) {
+      pinging.send("ping");
+      assertThat(receive(pinging.peer(), 4)).isEqualTo("ping");
+    }
+    assertThat(firstReadOfABurst(streaming)).isEqualTo(Pool.PACKET_BYTES);
+    for (int i = 0; i < 10; i++) firstReadOfABurst(streaming);
+    assertThat(firstReadOfABurst(streaming)).isGreaterThan(Pool.PACKET_BYTES);
+  }
+
+  private int firstReadOfABurst(Link link) throws Exception {
+    int before = recorder.bytes.size();
+    int burst = 100_000;
+    link.peer().getOutputStream().write(new byte[burst]);
+    Memory peeked = Memory.allocate(burst);
+    int fd = Net.descriptor(link.connection());
+    Await.until("it has arrived", () -> Sockets.peek(fd, peeked, 0, burst) == burst);
+    loop.step();
+    int first = recorder.bytes.size() - before;
+    until("all is read", () -> recorder.bytes.size() == before + burst);
+    return first;
   }
 
   @Test
