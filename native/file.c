@@ -8,11 +8,31 @@
 
 #include "shim.h"
 
+// The numbers are the same on every architecture; headers before Linux 5.12 lack some.
+#ifndef SYS_openat2
+#define SYS_openat2 437
+#endif
+#ifndef RESOLVE_CACHED
+#define RESOLVE_NO_SYMLINKS 0x04
+#define RESOLVE_CACHED 0x20
+#endif
+
 static jlong shim_open(JNI_ARGS, jbyteArray path, jint flags) {
   jbyte *text = (*env)->GetByteArrayElements(env, path, NULL);
   if (!text) return -ENOMEM;
   // Without a mode, a fortified build would import __open_2, which only glibc has.
   jlong fd = result(open((const char *)text, flags, 0));
+  (*env)->ReleaseByteArrayElements(env, path, text, JNI_ABORT);
+  return fd;
+}
+
+static jlong shim_openat2(JNI_ARGS, jbyteArray path, jint flags, jint resolve) {
+  jbyte *text = (*env)->GetByteArrayElements(env, path, NULL);
+  if (!text) return -ENOMEM;
+  struct {
+    uint64_t flags, mode, resolve;
+  } how = {.flags = flags, .resolve = resolve};
+  jlong fd = result(syscall(SYS_openat2, AT_FDCWD, text, &how, sizeof how));
   (*env)->ReleaseByteArrayElements(env, path, text, JNI_ABORT);
   return fd;
 }
@@ -57,15 +77,14 @@ static jlong shim_unlink(JNI_ARGS, jbyteArray path) {
 
 static jlong shim_flock(JNI_ARGS, jint fd, jint operation) { return result(flock(fd, operation)); }
 
-static const JNINativeMethod methods[] = {METHOD(open, "([BI)J"),
-                                          METHOD(fstat, "(I[J)J"),
-                                          METHOD(pread, "(IJIJ)J"),
-                                          METHOD(sendfile, "(IIJI)J"),
-                                          {0}};
+static const JNINativeMethod methods[] = {METHOD(open, "([BI)J"),      METHOD(openat2, "([BII)J"),
+                                          METHOD(fstat, "(I[J)J"),     METHOD(pread, "(IJIJ)J"),
+                                          METHOD(sendfile, "(IIJI)J"), {0}};
 
-static const struct constant constants[] = {CONSTANT(O_RDONLY), CONSTANT(O_NOCTTY),
-                                            CONSTANT(S_IFMT),   CONSTANT(S_IFREG),
-                                            CONSTANT(S_IFDIR),  {0}};
+static const struct constant constants[] = {CONSTANT(O_RDONLY),       CONSTANT(O_NOCTTY),
+                                            CONSTANT(S_IFMT),         CONSTANT(S_IFREG),
+                                            CONSTANT(S_IFDIR),        CONSTANT(RESOLVE_NO_SYMLINKS),
+                                            CONSTANT(RESOLVE_CACHED), {0}};
 
 const struct area file_area = {"file", methods, constants};
 

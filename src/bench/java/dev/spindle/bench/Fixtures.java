@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Random;
 
 /** The files that servers and generators read, made anew for each run. */
@@ -19,10 +20,12 @@ final class Fixtures {
 
   static final Path GREETING = FOLDER.resolve("greeting");
   static final Path MEGABYTE = SITE.resolve("megabyte.bin");
+  static final Path SMALL_FILE = SITE.resolve("small.css");
   static final Path PLAIN_REQUEST = FOLDER.resolve("plain.http");
   static final Path BROWSER_REQUEST = FOLDER.resolve("browser.http");
   static final Path POST_REQUEST = FOLDER.resolve("post.http");
   static final Path FILE_REQUEST = FOLDER.resolve("file.http");
+  static final Path SMALL_FILE_REQUEST = FOLDER.resolve("small-file.http");
 
   private static final String BROWSER_HEADERS =
       """
@@ -81,10 +84,12 @@ final class Fixtures {
     byte[] body = new byte[1_000_000];
     new Random(1).nextBytes(body);
     Files.write(MEGABYTE, body);
+    Files.write(SMALL_FILE, Arrays.copyOf(body, 5_000));
     Files.writeString(GREETING, "Hello, World!");
     Files.writeString(PLAIN_REQUEST, head("GET /plaintext", "Accept: text/plain\n"));
     Files.writeString(BROWSER_REQUEST, head("GET /plaintext", BROWSER_HEADERS));
     Files.writeString(FILE_REQUEST, head("GET /files/" + MEGABYTE.getFileName(), ""));
+    Files.writeString(SMALL_FILE_REQUEST, head("GET /files/" + SMALL_FILE.getFileName(), ""));
     String post = head("POST /echo", "Content-Length: " + body.length + "\n");
     Files.writeString(POST_REQUEST, post + new String(body, ISO_8859_1), ISO_8859_1);
   }

@@ -6,6 +6,8 @@ import static dev.spindle.bench.Fixtures.GREETING;
 import static dev.spindle.bench.Fixtures.MEGABYTE;
 import static dev.spindle.bench.Fixtures.PLAIN_REQUEST;
 import static dev.spindle.bench.Fixtures.POST_REQUEST;
+import static dev.spindle.bench.Fixtures.SMALL_FILE;
+import static dev.spindle.bench.Fixtures.SMALL_FILE_REQUEST;
 import static dev.spindle.bench.Metric.ALLOCATED;
 import static dev.spindle.bench.Metric.FIRST_ECHO;
 import static dev.spindle.bench.Metric.HEAP;
@@ -166,6 +168,8 @@ final class Workloads {
           http("http-body", "1 MB posted and echoed", 16, 1, POST_REQUEST, MEGABYTE)
               .level(SPINDLE_HTTP, PER_CPU, NETTY_HTTP, ACTIVEJ, ONE_NIO_HTTP),
           http("http-file", "a 1 MB file", 16, 1, FILE_REQUEST, MEGABYTE)
+              .level(SPINDLE_HTTP, PER_CPU, NETTY_HTTP, ACTIVEJ, ONE_NIO_HTTP),
+          http("http-small-file", "a 5 KB file", 64, 1, SMALL_FILE_REQUEST, SMALL_FILE)
               .level(SPINDLE_HTTP, PER_CPU, NETTY_HTTP, ACTIVEJ, ONE_NIO_HTTP),
           kv("set"),
           kv("get"),

@@ -13,9 +13,10 @@ import java.util.concurrent.RejectedExecutionException;
 
 /**
  * Serves the files under a folder to GET and HEAD, with conditional requests and single ranges. It
- * serves no hidden file, lists no folder, and follows a link only to a file under the same root.
- * Files are opened on the {@linkplain Workers#shared shared workers}. It keeps no state, so any
- * number of loops may share it, in either style, and there is nothing to close.
+ * serves no hidden file, lists no folder, and follows a link only to a file under the same root. A
+ * file whose path needs the disk or has a link is opened on the {@linkplain Workers#shared shared
+ * workers}. It keeps no state, so any number of loops may share it, in either style, and there is
+ * nothing to close.
  */
 public final class FileHandler implements HttpHandler {
   private static final String INDEX = "index.html";
@@ -61,6 +62,13 @@ public final class FileHandler implements HttpHandler {
       return;
     }
     String name = rest.endsWith("/") ? rest + INDEX : rest;
+    // With no link and no dot segment, a path cannot have left the root.
+    OpenFile cached = OpenFile.openIfCached(rootName + name);
+    if (cached != null) FileReply.send(exchange, cached, name);
+    else openOffLoop(exchange, name);
+  }
+
+  private void openOffLoop(Exchange exchange, String name) {
     CompletionStage<OpenFile> opening = Workers.shared().submit(() -> open(name));
     exchange.session.loop.await(
         opening,

@@ -9,6 +9,7 @@ import dev.spindle.sys.shim.Shim;
 import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A regular file, open for reading at any position. Opening it can wait for the disk, so do that
@@ -26,6 +27,9 @@ public final class OpenFile implements AutoCloseable {
           | Shim.constant("O_NOCTTY")
           | Descriptors.NONBLOCK
           | Descriptors.CLOEXEC;
+
+  private static final int CACHED_AND_DIRECT =
+      Shim.constant("RESOLVE_CACHED") | Shim.constant("RESOLVE_NO_SYMLINKS");
 
   private static final int KIND = Shim.constant("S_IFMT");
   private static final int REGULAR = Shim.constant("S_IFREG");
@@ -54,8 +58,25 @@ public final class OpenFile implements AutoCloseable {
 
   /** Opens a file whose name is UTF-8 on disk, whatever the locale lets a {@link Path} hold. */
   public static OpenFile open(String path) throws SysException {
+    return describe(openAny(path), path);
+  }
+
+  /**
+   * Opens a regular file if the kernel has all of its path in memory and no part is a link, so a
+   * loop may call this. Returns null otherwise, and before Linux 5.12: then {@link #open} decides.
+   */
+  public static @Nullable OpenFile openIfCached(String path) {
+    long fd = openat20(terminated(path), FLAGS, CACHED_AND_DIRECT);
+    if (Results.TRACED) Trace.call("openat2", path, fd);
+    try {
+      return fd < 0 ? null : describe((int) fd, path);
+    } catch (SysException notRegular) {
+      return null;
+    }
+  }
+
+  private static OpenFile describe(int fd, String path) throws SysException {
     String name = AddressText.printable(path);
-    int fd = openAny(path);
     long[] status = new long[4];
     long result = fstat0(fd, status);
     if (result == 0 && (status[0] & KIND) != REGULAR) {
@@ -141,6 +162,8 @@ public final class OpenFile implements AutoCloseable {
   }
 
   private static native long open0(byte[] path, int flags);
+
+  private static native long openat20(byte[] path, int flags, int resolve);
 
   private static native long fstat0(int fd, long[] status);
 

@@ -45,12 +45,16 @@ class HttpFilesTest {
         Files.createDirectory(folder.resolve("site2")).resolve("index.html"), "secret");
     Files.setLastModifiedTime(
         write("digits.txt", "0123456789"), FileTime.from(Instant.parse("2022-11-06T08:49:37.5Z")));
-    FileHandler files =
-        new FileHandler("/files", Files.createSymbolicLink(folder.resolve("live"), root));
+    FileHandler files = new FileHandler("/files", nameOf(root));
     listener =
         rig.listen(
             c -> Http.serve(c, HttpLimits.DEFAULT.headTimeout(Duration.ofSeconds(5)), files));
     client = new Wire(listener.address());
+  }
+
+  /** With a link in the root's name, every file is opened on a worker. */
+  Path nameOf(Path site) throws IOException {
+    return Files.createSymbolicLink(site.resolveSibling("live"), site);
   }
 
   @AfterEach
