@@ -3,7 +3,7 @@ package dev.spindle.tools.kv;
 import dev.spindle.buffer.Input;
 import dev.spindle.codec.Decoder;
 import java.net.ProtocolException;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,9 +15,14 @@ final class CommandDecoder implements Decoder<List<byte[]>> {
   private static final int MAX_COMMAND_BYTES = 24 << 20;
   private static final int MAX_ARGUMENTS = 1 << 20;
   private static final int MAX_DIGITS = 9;
+  private static final int USUAL_BOUNDS = 16;
   private static final int CRLF = '\r' << 8 | '\n';
 
   private final Decoder<byte[]> lines = Decoder.delimited(new byte[] {'\n'}, 64 * 1024);
+
+  /** Where each argument that has been checked starts, and its length. */
+  private int[] bounds = new int[USUAL_BOUNDS];
+
   private int count;
 
   /** Where the next unchecked part starts, and how many arguments are to come from there. */
@@ -35,9 +40,8 @@ final class CommandDecoder implements Decoder<List<byte[]>> {
       return line == null ? null : Words.of(line);
     }
     if (checked == 0) {
-      count = number(in, 0, '*', MAX_ARGUMENTS);
-      if (count < 0) return null;
-      missing = count;
+      missing = number(in, 0, '*', MAX_ARGUMENTS);
+      if (missing < 0) return null;
       checked = cursor;
     }
     for (; missing > 0; missing--) {
@@ -46,23 +50,25 @@ final class CommandDecoder implements Decoder<List<byte[]>> {
       if (in.getShort(cursor + length) != CRLF) {
         throw new ProtocolException("a bulk string does not end in CRLF");
       }
+      if (2 * count == bounds.length) bounds = Arrays.copyOf(bounds, 4 * count);
+      bounds[2 * count] = cursor;
+      bounds[2 * count++ + 1] = length;
       checked = cursor + length + 2;
     }
     return take(in);
   }
 
-  private List<byte[]> take(Input in) throws ProtocolException {
-    checked = 0;
-    List<byte[]> arguments = new ArrayList<>(count);
-    number(in, 0, '*', MAX_ARGUMENTS);
-    in.skip(cursor);
+  private List<byte[]> take(Input in) {
+    byte[][] arguments = new byte[count][];
     for (int i = 0; i < count; i++) {
-      int length = number(in, 0, '$', MAX_COMMAND_BYTES);
-      in.skip(cursor);
-      arguments.add(in.readBytes(length));
-      in.skip(2);
+      arguments[i] = new byte[bounds[2 * i + 1]];
+      in.get(bounds[2 * i], arguments[i], 0, arguments[i].length);
     }
-    return arguments;
+    in.skip(checked);
+    checked = 0;
+    count = 0;
+    if (bounds.length > USUAL_BOUNDS) bounds = new int[USUAL_BOUNDS];
+    return Arrays.asList(arguments);
   }
 
   /** Reads a line such as "$5", and returns its number, or -1 if it has not all arrived. */

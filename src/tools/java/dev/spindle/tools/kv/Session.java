@@ -15,11 +15,17 @@ public final class Session implements Handler {
   private static final byte[] PONG = bytes("+PONG\r\n");
   private static final byte[] NIL = bytes("$-1\r\n");
   private static final byte[] CRLF = bytes("\r\n");
+  private static final String[] KEYWORDS = {
+    "GET", "SET", "INCR", "DEL", "PING", "QUIT", "EX", "PX", "NX", "XX"
+  };
   private static final int MAX_QUOTED = 64;
+  private static final int NUMBER_BYTES = 24;
 
   private final Store store;
   private final CommandDecoder decoder = new CommandDecoder();
-  private final byte[] line = new byte[24];
+
+  /** Room for a line with a number, which ends at {@link #NUMBER_BYTES}, and for a short value. */
+  private final byte[] line = new byte[128];
 
   public Session(Store store) {
     this.store = store;
@@ -160,13 +166,28 @@ public final class Session implements Handler {
   }
 
   private void bulk(Connection client, byte[] value) {
-    number(client, '$', value.length);
-    client.write(value);
-    client.write(CRLF);
+    int end = NUMBER_BYTES + value.length + 2;
+    if (end > line.length) {
+      number(client, '$', value.length);
+      client.write(value);
+      client.write(CRLF);
+      return;
+    }
+    int start = format('$', value.length);
+    System.arraycopy(value, 0, line, NUMBER_BYTES, value.length);
+    line[end - 2] = '\r';
+    line[end - 1] = '\n';
+    client.write(line, start, end - start);
   }
 
   private void number(Connection client, char kind, long value) {
-    int at = line.length;
+    int start = format(kind, value);
+    client.write(line, start, NUMBER_BYTES - start);
+  }
+
+  /** Returns where the line starts. */
+  private int format(char kind, long value) {
+    int at = NUMBER_BYTES;
     line[--at] = '\n';
     line[--at] = '\r';
     long rest = value;
@@ -176,7 +197,7 @@ public final class Session implements Handler {
     } while (rest != 0);
     if (value < 0) line[--at] = '-';
     line[--at] = (byte) kind;
-    client.write(line, at, line.length - at);
+    return at;
   }
 
   /** An error may quote the client, and a line break in it would start a reply of its own. */
@@ -189,8 +210,15 @@ public final class Session implements Handler {
     return new String(name, 0, Math.min(name.length, MAX_QUOTED), ISO_8859_1);
   }
 
+  /** Returns the keyword that some bytes spell in either case, or else an empty string. */
   private static String word(byte[] bytes) {
-    return text(bytes).toUpperCase(Locale.ROOT);
+    for (String keyword : KEYWORDS) {
+      if (keyword.length() != bytes.length) continue;
+      int same = 0;
+      while (same < bytes.length && (bytes[same] & ~0x20) == keyword.charAt(same)) same++;
+      if (same == bytes.length) return keyword;
+    }
+    return "";
   }
 
   /** One character for each byte, so that a key may be any bytes. */
