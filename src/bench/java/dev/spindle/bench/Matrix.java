@@ -62,6 +62,10 @@ final class Matrix {
         servers(INTERFACES, "unix", "plain", Servers.NETTY_UNIX, Servers.FLOOR_UNIX);
     Field unix = new Field("Unix", "echo", local);
     matrix.add("unix", unix, 700, 50).add("unix", unix, 1, 1).add("unix", unix, 300_000, 8);
+    List<Server> copiers =
+        servers(ON_LOOP.subList(1, 3), "unix", "transfer", Servers.NETTY_UNIX, Servers.FLOOR_UNIX);
+    Field transfer = new Field("Unix, transferTo", "echo", copiers);
+    matrix.add("unix", transfer, 700, 50).add("unix", transfer, 300_000, 8);
     Field tls = tls(ON_LOOP);
     matrix.add("tls", tls, 9_000, 50).add("tls", tls, 1, 50).add("tls", tls, 16_000_000, 1);
     matrix.addJdk17();

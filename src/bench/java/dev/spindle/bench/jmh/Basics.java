@@ -2,7 +2,9 @@ package dev.spindle.bench.jmh;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.net.Connection;
+import dev.spindle.net.Handler;
 import dev.spindle.net.Net;
+import dev.spindle.net.Options;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Descriptors;
 import dev.spindle.sys.Memory;
@@ -19,9 +21,10 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.annotations.Threads;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** The fixed costs under everything else, on one thread. */
+/** The fixed costs under everything else. Each thread has a loop of its own. */
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @Fork(
@@ -36,6 +39,7 @@ public class Basics {
   private final ByteBuffer direct = ByteBuffer.allocateDirect(8);
   private Loop loop;
   private Connection client;
+  private Connection inMemory;
   private int owed;
 
   @Setup
@@ -43,11 +47,16 @@ public class Basics {
     loop = Loop.open();
     var listener = Net.listen(loop, Address.loopback(0), c -> c.handle(Connection::write));
     client = Net.connect(loop, listener.address());
-    client.handle(
+    Net.Pair pair = Net.pair(loop, Options.DEFAULT);
+    pair.server().handle(Connection::write);
+    inMemory = pair.client();
+    Handler counting =
         (c, in) -> {
           owed -= in.size();
           in.skip(in.size());
-        });
+        };
+    client.handle(counting);
+    inMemory.handle(counting);
   }
 
   @TearDown
@@ -76,8 +85,25 @@ public class Basics {
   /** 64 bytes to an echo server over loopback TCP and back, with both ends on this loop. */
   @Benchmark
   public void roundTrip() {
+    echo(client);
+  }
+
+  /** The same over a pair in memory, which leaves only the library's own work and the turns. */
+  @Benchmark
+  public void roundTripInMemory() {
+    echo(inMemory);
+  }
+
+  /** The same on two loops at once. Memory that they both wrote to would slow each down. */
+  @Benchmark
+  @Threads(2)
+  public void roundTripInMemoryOnTwoLoops() {
+    echo(inMemory);
+  }
+
+  private void echo(Connection from) {
     owed = MESSAGE.length;
-    client.write(MESSAGE);
+    from.write(MESSAGE);
     while (owed > 0) loop.step();
   }
 }

@@ -20,7 +20,7 @@ import java.nio.file.Path;
 /**
  * Spindle's side of the matrix, with default options. The arguments are the interface (sys,
  * callbacks, fibers or thread), the transport (tcp, unix or tls), what is written (plain, bytes,
- * string, heap, direct or lines), a certificate file and a key file.
+ * string, heap, direct, lines or transfer), a certificate file and a key file.
  */
 final class SpindleEcho {
   private static final int BUFFER_BYTES = 256 * 1024;
@@ -48,15 +48,14 @@ final class SpindleEcho {
   }
 
   private static Callback<Connection> style(String style, String form) {
-    boolean lines = form.equals("lines");
     return switch (style) {
       case "callbacks" -> {
-        if (lines) yield c -> c.handle(lines().handler(SpindleEcho::writeLine));
+        if (form.equals("lines")) yield c -> c.handle(lines().handler(SpindleEcho::writeLine));
         Handler handler = handler(form);
         yield c -> c.handle(handler);
       }
-      case "fibers" -> c -> Fibers.serve(c, peer -> echo(peer, lines));
-      case "thread" -> c -> startThread(BlockingConnection.of(c), lines);
+      case "fibers" -> c -> Fibers.serve(c, peer -> echo(peer, form));
+      case "thread" -> c -> startThread(BlockingConnection.of(c), form);
       default -> throw new IllegalArgumentException("no interface is called " + style);
     };
   }
@@ -90,7 +89,12 @@ final class SpindleEcho {
     connection.write(NEWLINE);
   }
 
-  private static void echo(BlockingConnection peer, boolean lines) throws IOException {
+  private static void echo(BlockingConnection peer, String form) throws IOException {
+    if (form.equals("transfer")) {
+      peer.transferTo(peer);
+      return;
+    }
+    boolean lines = form.equals("lines");
     Decoder<byte[]> decoder = lines ? lines() : Input::readBytes;
     for (byte[] bytes; (bytes = peer.read(decoder)) != null; ) {
       peer.write(bytes);
@@ -98,11 +102,11 @@ final class SpindleEcho {
     }
   }
 
-  private static void startThread(BlockingConnection peer, boolean lines) {
+  private static void startThread(BlockingConnection peer, String form) {
     Runnable serve =
         () -> {
           try (peer) {
-            echo(peer, lines);
+            echo(peer, form);
           } catch (IOException e) {
             System.err.println(e);
           }
