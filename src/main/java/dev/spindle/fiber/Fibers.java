@@ -25,14 +25,16 @@ import org.jspecify.annotations.Nullable;
  * bounds the number of fibers.
  */
 public final class Fibers {
-  /** The code of a fiber that has no result. */
+  /** The code of a fiber that has no result. It runs on that fiber. */
   @FunctionalInterface
   public interface Task {
     /** Runs on the fiber. */
     void run() throws Exception;
   }
 
-  /** The code that serves one connection. */
+  /**
+   * The code that serves one connection, on its fiber. The connection is closed when it returns.
+   */
   @FunctionalInterface
   public interface Service {
     /** Runs on the connection's fiber. */

@@ -7,7 +7,7 @@ import dev.spindle.sys.SysException;
  * then the descriptor.
  */
 public final class Watch implements AutoCloseable {
-  /** Receives the events of a watch. */
+  /** Receives the events of a watch, on the loop's thread. */
   @FunctionalInterface
   public interface Callback {
     /**

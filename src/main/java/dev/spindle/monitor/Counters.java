@@ -5,7 +5,7 @@ import java.util.Map;
 
 /**
  * A loop's figures at about one moment. Totals run from when it opened. A connection with layers,
- * such as TLS, counts once.
+ * such as TLS, counts once. Immutable.
  *
  * @param utilisation the share of the last 5 to 10 seconds spent working, from 0 to 1
  * @param busyNanos the total time spent working, for a rate over any other period

@@ -6,7 +6,7 @@ import java.util.List;
 
 /**
  * A callback or fiber that has held its loop past the threshold, and still held it when this was
- * made.
+ * made. Any thread may keep it.
  *
  * @param loop the name of the loop's thread
  * @param blocked how long it had held the loop, at least

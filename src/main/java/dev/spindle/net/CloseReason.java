@@ -1,6 +1,6 @@
 package dev.spindle.net;
 
-/** Why a connection did not close cleanly. */
+/** Why a connection did not close cleanly. Any thread. */
 public enum CloseReason {
   /** It could not be established: refused, unreachable, unknown by name, or out of time. */
   CONNECT_FAILED(true),

@@ -64,7 +64,7 @@ public final class Connection {
   }
 
   /**
-   * Takes from an input that is lent for one call.
+   * Takes from an input that is lent for one call, on the caller's thread.
    *
    * @param <T> the type of what it reads
    */

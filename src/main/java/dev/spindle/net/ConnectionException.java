@@ -3,7 +3,7 @@ package dev.spindle.net;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A connection failed. The message names the peer and the cause. */
+/** A connection failed. The message names the peer and the cause. Any thread. */
 public final class ConnectionException extends IOException {
   private static final long serialVersionUID = 1;
 

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DatagramEndpoint implements AutoCloseable {
   /**
-   * What an endpoint has done so far, in datagrams.
+   * What an endpoint has done so far, in datagrams. Immutable.
    *
    * @param received given to the handler
    * @param sent taken by the kernel

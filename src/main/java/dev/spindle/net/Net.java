@@ -19,7 +19,8 @@ import java.util.Objects;
  */
 public final class Net {
   /**
-   * Two connections that are joined to each other.
+   * Two connections that are joined to each other. They belong to their loop's thread, and each is
+   * closed like any other.
    *
    * @param client the end that behaves as if it had connected
    * @param server the end that behaves as if it had been accepted

@@ -25,7 +25,7 @@ public final class Descriptors {
   private static final int GETFL = Shim.constant("F_GETFL");
 
   /**
-   * Two descriptors that were made together.
+   * Two descriptors that were made together. Whoever asked for them closes both.
    *
    * @param first for a pipe, the end to read
    * @param second for a pipe, the end to write

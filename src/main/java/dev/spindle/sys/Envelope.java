@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The two ends of a datagram in the kernel's own form: the peer's address and, if the kernel told
  * it, the local one that the peer asked. A datagram sent in the same envelope goes back the way it
- * came. It is mutable, so that it can be filled again without allocating; one thread at a time.
+ * came. It is mutable, so that it can be filled again without allocating; one thread at a time, and
+ * nothing to close.
  */
 public final class Envelope {
   private static final int INFO4 = Shim.constant("IP_PKTINFO");

@@ -2,7 +2,9 @@ package dev.spindle.sys;
 
 import dev.spindle.sys.shim.Shim;
 
-/** The errors that system calls give, with the numbers that they have on this machine. */
+/**
+ * The errors that system calls give, with the numbers that they have on this machine. Any thread.
+ */
 public enum Errno {
   EPERM("operation not permitted"),
   ENOENT("no such file or directory"),

@@ -4,7 +4,7 @@ import dev.spindle.sys.shim.Shim;
 
 /**
  * The socket options that have names here, as in socket(7), tcp(7) and ipv6(7). Each takes an int;
- * a switch is 0 or 1. {@link Sockets#setRaw} reaches all the others.
+ * a switch is 0 or 1. {@link Sockets#setRaw} reaches all the others. Any thread.
  */
 public enum SocketOption {
   SO_REUSEADDR("SOL_SOCKET"),

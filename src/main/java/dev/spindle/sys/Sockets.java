@@ -48,7 +48,7 @@ public final class Sockets {
   private static final int MAX_OPTION_BYTES = Shim.constant("SMALL");
 
   /**
-   * A connection that was accepted.
+   * A connection that was accepted. Whoever accepted it closes the descriptor.
    *
    * @param fd its descriptor
    * @param peer where it came from

@@ -4,7 +4,7 @@ import java.io.IOException;
 
 /**
  * A system call failed. The message says what was tried, on what, and why it failed: {@code cannot
- * bind to 127.0.0.1:7000: address already in use (bind: EADDRINUSE)}.
+ * bind to 127.0.0.1:7000: address already in use (bind: EADDRINUSE)}. Any thread.
  */
 public final class SysException extends IOException {
   private static final long serialVersionUID = 1;
