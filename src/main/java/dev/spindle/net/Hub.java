@@ -114,8 +114,9 @@ final class Hub implements AutoCloseable {
     VarHandle.storeStoreFence();
     connections.add(connection);
     Transport transport = connection.transport;
-    if (transport instanceof SocketTransport || transport instanceof MemoryTransport)
+    if (transport instanceof SocketTransport || transport instanceof MemoryTransport) {
       witness.countOpened();
+    }
   }
 
   void remove(Connection connection) {

@@ -36,8 +36,9 @@ final class PeerClose {
 
   /** Consumes the last record of an input, which may be a close, if replies could be lost by it. */
   boolean hold(Input in, boolean undelivered) {
-    if (!undelivered && !transport.hasWorkLeft() && !waitsForReply(Records.isAlert(in.get(0))))
+    if (!undelivered && !transport.hasWorkLeft() && !waitsForReply(Records.isAlert(in.get(0)))) {
       return false;
+    }
     heldRecord = in.readBytes();
     return true;
   }

@@ -1,7 +1,6 @@
 package dev.spindle.loop.pulse;
 
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class Origins<K> {
   private final Pulse pulse;
   private final String kind;
-  private final Map<K, Origin> noted = new IdentityHashMap<>();
+  private final IdentityHashMap<K, Origin> noted = new IdentityHashMap<>();
 
   /** Makes an empty set for one kind of thing, such as "fiber". */
   public Origins(Pulse pulse, String kind) {
