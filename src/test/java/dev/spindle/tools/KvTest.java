@@ -84,6 +84,42 @@ class KvTest {
   }
 
   @Test
+  void aCommandMayHaveManyArgumentsAndAValueAnyLength() throws Exception {
+    StringBuilder request = new StringBuilder();
+    StringBuilder replies = new StringBuilder();
+    StringBuilder delete = new StringBuilder("*21\r\n$3\r\nDEL\r\n");
+    for (int length = 95; length < 115; length++) {
+      String key = "many" + length;
+      String value = "v".repeat(length);
+      request.append(set(key, value, "")).append("get " + key + "\r\n");
+      replies.append("+OK\r\n$" + length + "\r\n" + value + "\r\n");
+      delete.append("$" + key.length() + "\r\n" + key + "\r\n");
+    }
+    for (int piece : new int[] {1, 10_000}) {
+      assertThat(raw(server.address(), request + "" + delete, piece))
+          .isEqualTo(replies + ":20\r\n");
+    }
+  }
+
+  @Test
+  void unfinishedCommandsTakeNoHeap() throws Exception {
+    byte[] start = ("*1048576\r\n" + "$0\r\n\r\n".repeat(530_000)).getBytes(ISO_8859_1);
+    List<Socket> clients = new ArrayList<>();
+    try (Child small =
+        Child.java("-Xmx64m", "-jar", Child.TOOLS_JAR, "kv", "--listen", "0", "--loops", "1")) {
+      for (int i = 0; i < 10; i++) {
+        clients.add(Rig.connect(small.address()));
+        clients.get(i).getOutputStream().write(start);
+      }
+      assertThat(raw(small.address(), set("k", "v".repeat(8 << 20), ""), 1 << 20))
+          .isEqualTo("+OK\r\n");
+      assertThat(small.err()).doesNotContain("OutOfMemoryError");
+    } finally {
+      for (Socket client : clients) client.close();
+    }
+  }
+
+  @Test
   void commandsWhoseClientsShareMemoryRefuseWorkerProcesses() throws Exception {
     for (String command : List.of("kv", "chat")) {
       try (Child refused = Child.tool(command, "--listen", "0", "--processes", "2")) {

@@ -15,13 +15,13 @@ final class CommandDecoder implements Decoder<List<byte[]>> {
   private static final int MAX_COMMAND_BYTES = 24 << 20;
   private static final int MAX_ARGUMENTS = 1 << 20;
   private static final int MAX_DIGITS = 9;
-  private static final int USUAL_BOUNDS = 16;
+  private static final int NOTED_ARGUMENTS = 8;
   private static final int CRLF = '\r' << 8 | '\n';
 
   private final Decoder<byte[]> lines = Decoder.delimited(new byte[] {'\n'}, 64 * 1024);
 
-  /** Where each argument that has been checked starts, and its length. */
-  private int[] bounds = new int[USUAL_BOUNDS];
+  /** Where each of the first arguments starts, and its length. A peer cannot make this grow. */
+  private final int[] bounds = new int[2 * NOTED_ARGUMENTS];
 
   private int count;
 
@@ -50,24 +50,29 @@ final class CommandDecoder implements Decoder<List<byte[]>> {
       if (in.getShort(cursor + length) != CRLF) {
         throw new ProtocolException("a bulk string does not end in CRLF");
       }
-      if (2 * count == bounds.length) bounds = Arrays.copyOf(bounds, 4 * count);
-      bounds[2 * count] = cursor;
-      bounds[2 * count++ + 1] = length;
+      if (count < NOTED_ARGUMENTS) {
+        bounds[2 * count] = cursor;
+        bounds[2 * count + 1] = length;
+      }
+      count++;
       checked = cursor + length + 2;
     }
     return take(in);
   }
 
-  private List<byte[]> take(Input in) {
+  private List<byte[]> take(Input in) throws ProtocolException {
     byte[][] arguments = new byte[count][];
-    for (int i = 0; i < count; i++) {
-      arguments[i] = new byte[bounds[2 * i + 1]];
-      in.get(bounds[2 * i], arguments[i], 0, arguments[i].length);
+    for (int i = 0, next = 0; i < count; i++) {
+      boolean noted = i < NOTED_ARGUMENTS;
+      int length = noted ? bounds[2 * i + 1] : number(in, next, '$', MAX_COMMAND_BYTES);
+      int start = noted ? bounds[2 * i] : cursor;
+      arguments[i] = new byte[length];
+      in.get(start, arguments[i], 0, length);
+      next = start + length + 2;
     }
     in.skip(checked);
     checked = 0;
     count = 0;
-    if (bounds.length > USUAL_BOUNDS) bounds = new int[USUAL_BOUNDS];
     return Arrays.asList(arguments);
   }
 
