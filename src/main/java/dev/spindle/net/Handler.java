@@ -48,8 +48,8 @@ public interface Handler {
   default void onShutdown(Connection connection) throws Exception {}
 
   /**
-   * The last call, made exactly once. By default it {@linkplain Connection#report reports} a
-   * failure that an operator should know of.
+   * The last call, made exactly once. A handler that is set after it hears it too. By default it
+   * {@linkplain Connection#report reports} a failure that an operator should know of.
    *
    * @param failure null after a clean close
    */

@@ -17,7 +17,7 @@ final class Lifecycle {
   private @Nullable ConnectionException failure;
   private @Nullable Deadlines deadlines;
 
-  /** Its place in the hub's list. */
+  /** Its place in the hub's list, or -1 after its last callback. */
   int index;
 
   boolean accepted;
@@ -79,6 +79,8 @@ final class Lifecycle {
   }
 
   void setHandler(Handler next) {
+    // One that comes after the last callback would otherwise wait for ever.
+    if (index < 0 && next != handler) closeTold = false;
     handler = next;
     connection.hub.witness.origins.note(connection);
     connection.inbound.offerAgain();

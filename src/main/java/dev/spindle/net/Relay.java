@@ -70,6 +70,7 @@ public final class Relay {
 
     void start() {
       // The handler before this one may have been told of the close, or of the end, already.
+      // Even a clean close then loses what the other side sends.
       if (from.lifecycle.index < 0 && from.lifecycle.handler != null) {
         var gone =
             new ConnectionException(

@@ -3,8 +3,11 @@ package dev.spindle.fiber;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spindle.buffer.Input;
 import dev.spindle.codec.Decoder;
 import dev.spindle.net.Connection;
+import dev.spindle.net.ConnectionException;
+import dev.spindle.net.Handler;
 import dev.spindle.net.Listener;
 import dev.spindle.support.Await;
 import dev.spindle.support.Rig;
@@ -48,6 +51,35 @@ class ServeTest extends OnFibers {
       assertThatThrownBy(client.getInputStream()::read).isInstanceOf(SocketException.class);
     }
     assertThat(takeReport()).contains("a bug");
+  }
+
+  @Test
+  void aServiceThatStartsAfterTheCloseHearsOfIt() throws Exception {
+    CompletableFuture<Exception> heard = new CompletableFuture<>();
+    Fibers.Service late =
+        peer -> {
+          try {
+            peer.read(new byte[1]);
+          } catch (ConnectionException e) {
+            heard.complete(e);
+          }
+        };
+    Handler first =
+        new Handler() {
+          @Override
+          public void onData(Connection c, Input in) {
+            c.abort();
+          }
+
+          @Override
+          public void onClose(Connection c, ConnectionException failure) {
+            loop.execute(() -> Fibers.serve(c, late));
+          }
+        };
+    try (Socket client = Rig.connect(rig.listen(c -> c.handle(first)).address())) {
+      client.getOutputStream().write('a');
+      assertThat(Await.result(heard)).hasMessageContaining("aborted");
+    }
   }
 
   @Test
