@@ -307,9 +307,10 @@ public final class Exchange extends Request {
             stage,
             (result, failure) -> {
               if (held != null) held.holds--;
-              if (failure instanceof CancellationException) stage.thenAccept(Unclaimed::release);
-              if (failure != null) fail(failure);
-              else guard(() -> then.accept(result));
+              boolean cancelled = failure instanceof CancellationException;
+              if (cancelled) stage.thenAccept(Unclaimed::release);
+              if (failure == null) guard(() -> then.accept(result));
+              else if (!cancelled || !over) fail(failure);
               if (held == null || over) return;
               session.release();
               guard(held::tellEnd);

@@ -7,16 +7,14 @@ import dev.spindle.sys.SysException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.RejectedExecutionException;
 
 /**
  * Serves the files under a folder to GET and HEAD, with conditional requests and single ranges. It
  * serves no hidden file, lists no folder, and follows a link only to a file under the same root. A
- * file whose path needs the disk or has a link is opened on the {@linkplain Workers#shared shared
- * workers}. It keeps no state, so any number of loops may share it, in either style, and there is
- * nothing to close.
+ * file whose path needs the disk or the network, or has a link, is opened on the {@linkplain
+ * Workers#shared shared workers}. It keeps no state, so any number of loops may share it, in either
+ * style, and there is nothing to close.
  */
 public final class FileHandler implements HttpHandler {
   private static final String INDEX = "index.html";
@@ -24,6 +22,7 @@ public final class FileHandler implements HttpHandler {
 
   private final String prefix;
   private final Path root;
+  private final boolean local;
 
   /** The root's bytes as UTF-8, which {@link Path#toString} gives only in some locales. */
   private final String rootName;
@@ -48,6 +47,7 @@ public final class FileHandler implements HttpHandler {
     this.prefix = prefix.endsWith("/") ? prefix : prefix + "/";
     this.root = root.toAbsolutePath();
     rootName = this.root.toUri().getPath();
+    local = Mounts.isLocal(root);
   }
 
   @Override
@@ -63,19 +63,17 @@ public final class FileHandler implements HttpHandler {
     }
     String name = rest.endsWith("/") ? rest + INDEX : rest;
     // With no link and no dot segment, a path cannot have left the root.
-    OpenFile cached = OpenFile.openIfCached(rootName + name);
+    OpenFile cached = local ? OpenFile.openIfCached(rootName + name) : null;
     if (cached != null) FileReply.send(exchange, cached, name);
     else openOffLoop(exchange, name);
   }
 
   private void openOffLoop(Exchange exchange, String name) {
-    CompletionStage<OpenFile> opening = Workers.shared().submit(() -> open(name));
-    exchange.session.loop.await(
-        opening,
-        (file, failure) -> {
-          if (file != null) exchange.guard(() -> FileReply.send(exchange, file, name));
-          else if (failure instanceof CancellationException) opening.thenAccept(OpenFile::close);
-          else if (failure != null) exchange.guard(() -> explain(exchange, failure));
+    exchange.await(
+        Workers.shared().submit(() -> open(name)).handle((file, why) -> file != null ? file : why),
+        outcome -> {
+          if (outcome instanceof OpenFile file) FileReply.send(exchange, file, name);
+          else explain(exchange, (Throwable) outcome);
         });
   }
 

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A regular file, open for reading at any position. Opening it can wait for the disk, so do that
- * off the loop. Any thread may use it; calls take turns, so that none meets a descriptor that has
- * been closed and reissued. Whoever holds it last closes it.
+ * off the loop, unless {@link #openIfCached} succeeds. Any thread may use it; calls take turns, so
+ * that none meets a descriptor that has been closed and reissued. Whoever holds it last closes it.
  */
 public final class OpenFile implements AutoCloseable {
   static {
@@ -63,7 +63,8 @@ public final class OpenFile implements AutoCloseable {
 
   /**
    * Opens a regular file if the kernel has all of its path in memory and no part is a link, so a
-   * loop may call this. Returns null otherwise, and before Linux 5.12: then {@link #open} decides.
+   * loop may call this on a local file system. NFS and FUSE still wait for their server. Returns
+   * null otherwise, and before Linux 5.12: then {@link #open} decides.
    */
   public static @Nullable OpenFile openIfCached(String path) {
     long fd = openat20(terminated(path), FLAGS, CACHED_AND_DIRECT);

@@ -266,7 +266,7 @@ class HttpFilesTest {
     OpenFile file = OpenFile.open(root + "/digits.txt");
     opening.complete(file);
     assertThat(file.isOpen()).isFalse();
-    assertThat(rig.reports.remove(0)).contains("the loop closed");
+    assertThat(rig.reports).as("the handler is not to blame").isEmpty();
   }
 
   @Test
