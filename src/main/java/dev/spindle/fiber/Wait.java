@@ -2,13 +2,11 @@ package dev.spindle.fiber;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.hook.Errand;
-import dev.spindle.loop.hook.Errands;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.ConnectionException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.locks.AbstractQueuedSynchronizer;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +53,7 @@ abstract class Wait extends AbstractQueuedSynchronizer {
   /** Ends something on the loop: now if the caller is there, and otherwise soon. */
   static void runOn(Loop loop, Errand ending) {
     if (loop.isCurrent()) ending.run();
-    else Errands.tryOn(loop, ending);
+    else Errand.tryOn(loop, ending);
   }
 
   /** Returns the exception for I/O that was interrupted. The interrupt status stays as it is. */
@@ -102,13 +100,13 @@ abstract class Wait extends AbstractQueuedSynchronizer {
 
   private void handOver() throws IOException {
     checkMayBlock(loop);
-    try {
-      loop.execute(
-          () -> {
-            if (firstAttempt()) wake();
-          });
-    } catch (RejectedExecutionException e) {
-      throw new ConnectionException(CloseReason.SHUTDOWN, String.valueOf(e.getMessage()), e);
+    // Each of these has a parked thread, which bounds their number.
+    Errand begin =
+        () -> {
+          if (firstAttempt()) wake();
+        };
+    if (!Errand.tryOn(loop, begin)) {
+      throw new ConnectionException(CloseReason.SHUTDOWN, "the loop is closed", null);
     }
   }
 

@@ -2,7 +2,7 @@ package dev.spindle.fiber;
 
 import dev.spindle.buffer.Input;
 import dev.spindle.buffer.pool.Pool;
-import dev.spindle.loop.hook.Errands;
+import dev.spindle.loop.hook.Errand;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.Connection;
 import dev.spindle.net.ConnectionException;
@@ -64,7 +64,7 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
       return false;
     }
     // A loop that refuses is closing, and the ordinary way says so.
-    return Errands.tryOn(loop, this::catchUp);
+    return Errand.tryOn(loop, this::catchUp);
   }
 
   void catchUp() {

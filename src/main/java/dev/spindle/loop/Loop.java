@@ -27,9 +27,10 @@ import org.jspecify.annotations.Nullable;
  * An event loop over one epoll instance.
  *
  * <p>A loop, and everything on it, belongs to the thread that opened it, which also runs and closes
- * it, and to that thread's fibers. Only {@link #execute}, {@link #stop} and {@link #isCurrent} may
- * be called from elsewhere. Callbacks run only inside {@link #run}, {@link #step} and {@link
- * #close}. One that throws is {@linkplain #onError reported}, and the loop carries on.
+ * it, and to that thread's fibers. Only {@link #execute}, {@link #stop}, {@link #isCurrent}, {@link
+ * #now} and {@link #turns} may be called from elsewhere. Callbacks run only inside {@link #run},
+ * {@link #step} and {@link #close}. One that throws is {@linkplain #onError reported}, and the loop
+ * carries on.
  *
  * <p>Each turn waits, then handles ready descriptors, due timers, tasks, fibers and deferred work,
  * in that order. Each of the five has a budget, and what is over waits for the next turn.
@@ -256,7 +257,10 @@ public final class Loop implements Executor, AutoCloseable {
     this.reporter = Objects.requireNonNull(reporter);
   }
 
-  /** Reports a problem that has no caller to throw to. This never throws. */
+  /**
+   * Reports a problem that has no caller to throw to. This never throws, so it does not check that
+   * the caller is on the loop, as a {@link Reporter} expects.
+   */
   public void report(String problem, @Nullable Throwable cause) {
     try {
       reporter.report(problem, cause);

@@ -19,14 +19,13 @@ final class Acceptor implements Watch.Callback {
   private static final int BACKLOG = 65_536;
 
   private static final Duration RETRY = Duration.ofMillis(50);
-  private static final long REPORT_INTERVAL_NANOS = 10_000_000_000L;
 
   private final Loop loop;
   private final BoundSocket socket;
   private final Consumer<Sockets.Accepted> sink;
+  private final Throttle reports = new Throttle();
   private @Nullable Watch watch;
   private @Nullable Timer retry;
-  private long nextReport;
   private boolean stopped;
 
   Acceptor(Loop loop, BoundSocket socket, Consumer<Sockets.Accepted> sink) {
@@ -109,10 +108,7 @@ final class Acceptor implements Watch.Callback {
 
   /** Reports now and then, since the same trouble may come with every client. */
   void report(String problem, @Nullable Throwable cause) {
-    long now = loop.now();
-    if (now < nextReport) return;
-    nextReport = now + REPORT_INTERVAL_NANOS;
-    loop.report(problem, cause);
+    if (reports.admits(loop)) loop.report(problem, cause);
   }
 
   void stop() {

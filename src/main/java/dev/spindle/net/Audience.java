@@ -1,6 +1,6 @@
 package dev.spindle.net;
 
-import dev.spindle.loop.hook.Errands;
+import dev.spindle.loop.hook.Errand;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -104,7 +104,7 @@ final class Audience {
   }
 
   private boolean deliverLater() {
-    return Errands.tryOn(hub.loop, this::deliver);
+    return Errand.tryOn(hub.loop, this::deliver);
   }
 
   private void deliver() {

@@ -12,7 +12,6 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -281,9 +280,9 @@ public final class Connection {
   }
 
   /** Returns a new connection with the same options, carried by a transport around this one. */
-  public Connection layer(Function<Connection, Transport> transport) {
+  public Connection layer(Transport transport) {
     hub.loop.checkOpen();
-    Connection outer = new Connection(hub, options, transport.apply(this));
+    Connection outer = new Connection(hub, options, transport);
     outer.lifecycle.accepted = lifecycle.accepted;
     // The layer takes this one's place in the counters, if it still has one.
     if (lifecycle.isClosed() || inbound.underLayer) hub.witness.countOpened();

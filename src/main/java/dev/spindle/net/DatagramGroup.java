@@ -1,7 +1,7 @@
 package dev.spindle.net;
 
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.hook.Errands;
+import dev.spindle.loop.hook.Errand;
 import dev.spindle.sys.Descriptors;
 import java.io.IOException;
 import java.time.Duration;
@@ -86,6 +86,6 @@ public final class DatagramGroup {
   }
 
   private void closeAll() {
-    for (DatagramEndpoint endpoint : endpoints) Errands.tryOn(endpoint.loop(), endpoint::close);
+    for (DatagramEndpoint endpoint : endpoints) Errand.tryOn(endpoint.loop(), endpoint::close);
   }
 }

@@ -17,8 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** An endpoint's input: receives a batch, lends it a datagram at a time, and holds it back. */
 final class DatagramInbound implements Source {
-  /** Whether the kernel may deliver runs of datagrams in one piece (UDP_GRO). */
-  private static final boolean GRO = true;
 
   private static final int PER_TURN = 256;
 
@@ -76,7 +74,7 @@ final class DatagramInbound implements Source {
     } else {
       DatagramSockets.receiveDestinations(fd, endpoint.localAddress());
       DatagramSockets.receiveOwnGroupsOnly(fd, endpoint.localAddress().family());
-      if (GRO) DatagramSockets.receiveRuns(fd);
+      DatagramSockets.receiveRuns(fd);
     }
   }
 

@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes an endpoint from open to closed: its events, its timer and every one of its callbacks. */
 final class DatagramLifecycle {
-  private static final long REPORT_INTERVAL_NANOS = 10_000_000_000L;
   private static final long WATCH_RETRY_NANOS = 50_000_000;
   private static final long NEVER = Long.MAX_VALUE;
 
@@ -29,13 +28,13 @@ final class DatagramLifecycle {
   private final Loop loop;
   private final Runnable settle = this::settle;
   private final Watch.Callback onReady = this::ready;
+  private final Throttle failureReports = new Throttle();
+  private final Throttle throwReports = new Throttle();
   private @Nullable Watch watch;
   private @Nullable Timer timer;
   private @Nullable SysException failure;
   private long wakeAt = NEVER;
   private long closeBy = NEVER;
-  private long nextFailureReport;
-  private long nextThrowReport;
   private boolean scheduled;
   private boolean closing;
   private boolean released;
@@ -55,9 +54,7 @@ final class DatagramLifecycle {
   }
 
   void report(SysException problem) {
-    if (loop.now() < nextFailureReport) return;
-    nextFailureReport = loop.now() + REPORT_INTERVAL_NANOS;
-    loop.report(endpoint + ": " + problem.getMessage(), null);
+    if (failureReports.admits(loop)) loop.report(endpoint + ": " + problem.getMessage(), null);
   }
 
   void close() {
@@ -104,9 +101,7 @@ final class DatagramLifecycle {
   }
 
   void handlerThrew(Throwable thrown) {
-    // Any sender can repeat the datagram that did it.
-    if (loop.now() < nextThrowReport) return;
-    nextThrowReport = loop.now() + REPORT_INTERVAL_NANOS;
+    if (!throwReports.admits(loop)) return;
     if (origin != null) origin.addTo(thrown);
     loop.report("the handler of the " + endpoint + " threw", thrown);
   }

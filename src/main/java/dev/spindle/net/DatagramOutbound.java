@@ -19,8 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** An endpoint's output: queues it, bounds it, and suspends whoever overfills it. */
 final class DatagramOutbound {
-  /** Whether runs of datagrams go to the kernel in one piece (UDP_SEGMENT). */
-  private static final boolean GSO = true;
 
   /** UDP seldom pushes back, so without this a sender that asks isWritable might never stop. */
   private static final int PER_TURN = 1024;
@@ -67,7 +65,7 @@ final class DatagramOutbound {
     options = endpoint.options;
     loop = endpoint.loop();
     queuesByPeer = endpoint.unix && !connected;
-    maxRunLength = !endpoint.unix && DatagramSockets.canSendRuns(fd) && GSO ? Integer.MAX_VALUE : 0;
+    maxRunLength = !endpoint.unix && DatagramSockets.canSendRuns(fd) ? Integer.MAX_VALUE : 0;
   }
 
   boolean send(Envelope to, Input in) {

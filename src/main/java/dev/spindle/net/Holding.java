@@ -1,7 +1,7 @@
 package dev.spindle.net;
 
 import dev.spindle.loop.Loop;
-import dev.spindle.loop.hook.Errands;
+import dev.spindle.loop.hook.Errand;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -95,7 +95,7 @@ public final class Holding {
       if (other.bytes.get() > heaviest.bytes.get()) heaviest = other;
     }
     if (heaviest == ledger) ledger.evict();
-    else if (!heaviest.asked.getAndSet(true)) Errands.tryOn(heaviest.loop, heaviest::evict);
+    else if (!heaviest.asked.getAndSet(true)) Errand.tryOn(heaviest.loop, heaviest::evict);
   }
 
   private double blame() {

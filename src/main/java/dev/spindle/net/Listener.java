@@ -1,11 +1,10 @@
 package dev.spindle.net;
 
-import static dev.spindle.loop.hook.Errands.tryOn;
+import static dev.spindle.loop.hook.Errand.tryOn;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Sockets;
-import dev.spindle.sys.SysException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -29,8 +28,7 @@ public final class Listener implements AutoCloseable {
   private final CompletableFuture<Void> finished = new CompletableFuture<>();
   private int next;
 
-  Listener(List<Loop> loops, BoundSocket socket, Options options, Callback<Connection> onAccept)
-      throws SysException {
+  Listener(List<Loop> loops, BoundSocket socket, Options options, Callback<Connection> onAccept) {
     this.loops = List.copyOf(loops);
     this.first = loops.get(0);
     this.socket = socket;

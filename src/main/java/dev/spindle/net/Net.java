@@ -133,7 +133,7 @@ public final class Net {
   /**
    * Sets how much unread input and unsent output the connections of a loop may hold together: 512
    * MiB, or the JVM's maximum heap size if that is less. Past it, those that have held the most for
-   * the longest are reset.
+   * the longest are reset. The send queues of its datagram endpoints may hold as much again.
    */
   public static void limitMemory(Loop loop, long bytes) {
     if (bytes < 1) throw new IllegalArgumentException("the limit must be positive, not " + bytes);

@@ -44,7 +44,7 @@ public final class UnixSockets {
     unixSocketOf(connection).extras().reader =
         fd -> {
           try {
-            return hub.sender.message().recv(fd, hub.readBuffer, 0, Hub.READ_BYTES, arrived::add);
+            return hub.sender.message().recv(fd, hub.readBuffer, 0, hub.readBudget(), arrived::add);
           } finally {
             for (int passed : arrived) handOver(connection, passed, receiver);
             arrived.clear();

@@ -2,6 +2,7 @@ package dev.spindle.process;
 
 import dev.spindle.loop.Loop;
 import dev.spindle.loop.hook.Nanos;
+import dev.spindle.loop.hook.Settings;
 import dev.spindle.net.BoundSocket;
 import dev.spindle.net.Options;
 import dev.spindle.sys.Address;
@@ -98,10 +99,7 @@ public final class Host {
 
   /** Sets how long a worker may take to start before it is killed: 60 s. */
   public Host startTimeout(Duration time) {
-    if (time.isNegative() || time.isZero()) {
-      throw new IllegalArgumentException("the start timeout must be positive, not " + time);
-    }
-    startTimeout = time;
+    startTimeout = Duration.ofNanos(Settings.nanos("startTimeout", time));
     return this;
   }
 

@@ -5,9 +5,9 @@ import dev.spindle.loop.Timer;
 import dev.spindle.net.BoundSocket;
 import dev.spindle.net.Connection;
 import dev.spindle.net.Net;
+import dev.spindle.net.UnixSockets;
 import dev.spindle.sys.Address;
 import dev.spindle.sys.Signal;
-import dev.spindle.sys.Sockets;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -70,7 +70,7 @@ final class Master {
 
   /** Any user can connect to an abstract name, so the kernel is asked who has. */
   private void admit(Connection connection) throws IOException {
-    long pid = Sockets.peerCredentials(Net.descriptor(connection)).pid();
+    long pid = UnixSockets.credentials(connection).pid();
     for (Worker worker : workers) {
       if (worker.isAwaited(pid)) {
         worker.attach(connection, socket.descriptor());

@@ -6,9 +6,7 @@ import dev.spindle.loop.Timer;
 import dev.spindle.net.Connection;
 import dev.spindle.net.ConnectionException;
 import dev.spindle.net.Handler;
-import dev.spindle.net.Net;
-import dev.spindle.sys.Memory;
-import dev.spindle.sys.Message;
+import dev.spindle.net.UnixSockets;
 import dev.spindle.sys.SysException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -53,11 +51,7 @@ final class Worker implements Handler {
   void attach(Connection connection, int socket) throws SysException {
     link = connection;
     connection.handle(this);
-    // Nothing is queued on a new connection, so this byte is in order and there is room for it.
-    Message message = new Message();
-    message.add(Memory.allocate(1), 0, 1);
-    message.addDescriptor(socket);
-    message.send(Net.descriptor(connection), false);
+    UnixSockets.sendDescriptor(connection, socket, new byte[1]);
   }
 
   @Override

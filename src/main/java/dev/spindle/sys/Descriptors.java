@@ -84,7 +84,7 @@ public final class Descriptors {
   }
 
   /** Returns whether O_NONBLOCK is set. */
-  public static boolean isNonBlocking(int fd) throws SysException {
+  static boolean isNonBlocking(int fd) throws SysException {
     return (flags(fd) & NONBLOCK) != 0;
   }
 

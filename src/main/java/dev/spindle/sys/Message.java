@@ -25,7 +25,7 @@ public final class Message {
   }
 
   /** The most ranges in one call, well under the kernel's 1,024. */
-  public static final int MAX_RANGES = 64;
+  private static final int MAX_RANGES = 64;
 
   /** The most descriptors in one call: the kernel's SCM_MAX_FD. */
   public static final int MAX_DESCRIPTORS = 253;

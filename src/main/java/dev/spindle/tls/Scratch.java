@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * callback is parked. The loop's thread only; there are as many as calls have ever overlapped.
  */
 final class Scratch implements AutoCloseable {
-  /** Holds the plaintext of a whole read from a socket, with room for one more record. */
+  /** The plaintext of one delivery. A longer read from a socket takes two. */
   private static final int PLAIN_BYTES = 192 * 1024;
 
   private static final int CIPHER_BYTES = 96 * 1024;

@@ -48,7 +48,7 @@ public final class Tls {
 
   private static Connection layer(Connection inner, TlsContext context, @Nullable String name) {
     TlsTransport transport = new TlsTransport(inner);
-    Connection outer = inner.layer(unused -> transport);
+    Connection outer = inner.layer(transport);
     transport.start(context, name);
     return outer;
   }

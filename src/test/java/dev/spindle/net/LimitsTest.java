@@ -200,7 +200,7 @@ class LimitsTest extends SteppedSockets {
     Net.limitMemory(loop, 1 << 20);
     Link link = link(SMALL_BUFFERS, recorder);
     Doubling layer = new Doubling(link.connection());
-    Connection outer = link.connection().layer(inner -> layer);
+    Connection outer = link.connection().layer(layer);
     layer.opened();
     outer.write(new byte[60_000]);
     assertThat(closed(recorder).reason()).isEqualTo(CloseReason.MEMORY_LIMIT);

@@ -1,4 +1,6 @@
-/** How the library's other packages hand work and times to a loop. Not exported. */
+/**
+ * What the packages above a loop need of it and users do not: times, limits and work. Not exported.
+ */
 @NullMarked
 package dev.spindle.loop.hook;
 
