@@ -20,6 +20,8 @@ final class Results {
 
   private record Key(Server server, Metric metric) {}
 
+  private static final double PRECISION = 0.02;
+
   private final String workload;
   private final List<Server> servers;
   private final Map<Key, List<Double>> samples = new HashMap<>();
@@ -74,6 +76,21 @@ final class Results {
     return IntStream.range(0, Math.min(ours.size(), theirs.size()))
         .mapToObj(round -> ours.get(round) / theirs.get(round))
         .toList();
+  }
+
+  /**
+   * Whether the first server's median ratio to each other is known to within {@link #PRECISION}.
+   * This looks at the spread alone, so that stopping on it favours no verdict.
+   */
+  boolean isSteady(Metric metric) {
+    for (Server peer : servers) {
+      List<Double> ratios = ratios(servers.get(0), peer, metric);
+      Spread spread = Spread.of(ratios);
+      // About the standard error of a median.
+      double error = (spread.upper() - spread.lower()) / Math.sqrt(ratios.size());
+      if (error > PRECISION * spread.median()) return false;
+    }
+    return true;
   }
 
   /** NaN if the server has no samples. */

@@ -33,15 +33,7 @@ record Throughput(Load.Source source, Probes probes) implements Trial {
           "starting", 1, s -> started.put(s, new Contestant(scope, pool.get(s), source)));
       Function<Server, Contestant> field = s -> requireNonNull(started.get(s));
       warm(results, field, pace);
-      Map<Server, List<Contestant.Sample>> samples = new HashMap<>();
-      results.rounds(
-          "timing",
-          pace.rounds(),
-          s ->
-              samples
-                  .computeIfAbsent(s, k -> new ArrayList<>())
-                  .add(field.apply(s).run(pace.slice())));
-      samples.forEach((server, taken) -> record(results, server, taken));
+      time(results, field, pace);
     }
     results.failures().keySet().forEach(pool::drop);
     if (probes == Probes.NONE) return;
@@ -76,21 +68,34 @@ record Throughput(Load.Source source, Probes probes) implements Trial {
     }
   }
 
-  private static void record(Results results, Server server, List<Contestant.Sample> samples) {
-    long operations = 0;
-    long userNanos = 0;
-    for (Contestant.Sample sample : samples) {
-      Load.Slice slice = sample.slice();
-      results.add(server, Metric.RATE, slice.rate());
-      results.add(server, Metric.PER_CPU, slice.operations() * 1e9 / sample.cpuNanos());
-      results.add(server, Metric.BUSY, 100.0 * sample.cpuNanos() / slice.nanos());
-      results.add(server, Metric.CPU, sample.cpuNanos() / 1e3 / slice.operations());
-      slice.figures().forEach((metric, figure) -> results.add(server, metric, figure));
-      operations += slice.operations();
-      userNanos += sample.userNanos();
-    }
+  private static void time(Results results, Function<Server, Contestant> field, Pace pace)
+      throws InterruptedException {
+    Map<Server, List<Contestant.Sample>> samples = new HashMap<>();
+    Results.Turn turn =
+        server -> {
+          Contestant.Sample sample = field.apply(server).run(pace.slice());
+          samples.computeIfAbsent(server, s -> new ArrayList<>()).add(sample);
+          record(results, server, sample);
+        };
+    results.rounds("timing", pace.rounds(), turn);
+    results.roundsWhile(
+        () -> !results.isSteady(Metric.PER_CPU), "steadying", pace.extraRounds(), turn);
     // One slice holds only a few ticks of user time, so the slices are pooled.
-    results.add(server, Metric.USER_CPU, userNanos / 1e3 / operations);
+    samples.forEach(
+        (server, taken) -> {
+          long userNanos = taken.stream().mapToLong(Contestant.Sample::userNanos).sum();
+          long operations = taken.stream().mapToLong(s -> s.slice().operations()).sum();
+          results.add(server, Metric.USER_CPU, userNanos / 1e3 / operations);
+        });
+  }
+
+  private static void record(Results results, Server server, Contestant.Sample sample) {
+    Load.Slice slice = sample.slice();
+    results.add(server, Metric.RATE, slice.rate());
+    results.add(server, Metric.PER_CPU, slice.operations() * 1e9 / sample.cpuNanos());
+    results.add(server, Metric.BUSY, 100.0 * sample.cpuNanos() / slice.nanos());
+    results.add(server, Metric.CPU, sample.cpuNanos() / 1e3 / slice.operations());
+    slice.figures().forEach((metric, figure) -> results.add(server, metric, figure));
   }
 
   private void probe(Results results, Server server, Pace pace, Pool pool)
