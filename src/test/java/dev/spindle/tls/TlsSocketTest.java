@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.spindle.buffer.Input;
+import dev.spindle.monitor.Monitor;
 import dev.spindle.net.CloseReason;
 import dev.spindle.net.Connection;
 import dev.spindle.net.Listener;
@@ -99,10 +100,18 @@ class TlsSocketTest {
   void recordsThatWaitedBehindAPauseComeWithNoMoreSent() throws Exception {
     serve(Echo::new);
     SSLSocket socket = echoing(Pki.jdk(version));
-    rig.run(latest::pause);
-    for (String record : new String[] {"one", "two", "xy"}) {
-      socket.getOutputStream().write(record.getBytes(UTF_8));
-    }
+    Monitor monitor = Monitor.of(rig.loop());
+    // Sent while the loop is held, so that one read takes them all out of the kernel.
+    long before =
+        rig.call(
+            () -> {
+              latest.pause();
+              for (String record : new String[] {"one", "two", "xy"}) {
+                socket.getOutputStream().write(record.getBytes(UTF_8));
+              }
+              return monitor.counters().bytesIn();
+            });
+    Await.until("the records are read", () -> monitor.counters().bytesIn() > before);
     rig.run(latest::resume);
     assertThat(socket.getInputStream().readNBytes(8)).asString().isEqualTo("onetwoxy");
   }
