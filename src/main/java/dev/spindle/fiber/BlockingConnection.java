@@ -127,19 +127,7 @@ public final class BlockingConnection implements Closeable {
       throw new IllegalArgumentException(
           "the " + target + " is on another loop; copy between the streams instead");
     }
-    reading.lock();
-    try {
-      long total = 0;
-      while (reading.await()) {
-        int count = reading.found();
-        if (count < 0) return total;
-        target.link.writing().write(reading, 0, count);
-        total += count;
-      }
-      throw Wait.interruptedIo();
-    } finally {
-      reading.unlock();
-    }
+    return reading.transferTo(target.link);
   }
 
   /**

@@ -58,7 +58,11 @@ final class Link implements Handler {
    */
   boolean takesAtOnce(int length) {
     Fiber<?> fiber = Fiber.on(connection.loop());
-    if (fiber == null || length > Writing.PIECE_BYTES || !fiber.mayGoOn()) return false;
+    return fiber != null && length <= Writing.PIECE_BYTES && fiber.mayGoOn() && isFree();
+  }
+
+  /** Returns whether there is room for a write that passes no other. Call this on the loop. */
+  boolean isFree() {
     Writing slow = writing;
     return !closedHere && (slow == null || slow.isFree()) && connection.isWritable();
   }

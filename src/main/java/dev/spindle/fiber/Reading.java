@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class Reading extends Direction implements Connection.InputReader<Boolean> {
   volatile long timeoutNanos = Long.MAX_VALUE;
 
-  // The call: into an array, through a decoder, or with neither only until there is input.
-  private byte @Nullable [] array;
+  // The call: into a byte[] or a Transfer, through a decoder, or else only until there is input.
+  private @Nullable Object sink;
   private int offset;
   private int count;
   private @Nullable Decoder<?> decoder;
@@ -52,13 +52,13 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
   int read(byte[] into, int from, int length) throws IOException {
     lock();
     try {
-      array = into;
+      sink = into;
       offset = from;
       count = length;
       if (!await()) throw interruptedIo();
       return count;
     } finally {
-      array = null;
+      sink = null;
       unlock();
     }
   }
@@ -77,6 +77,18 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
     }
   }
 
+  long transferTo(Link target) throws IOException {
+    lock();
+    try {
+      Transfer transfer = new Transfer(target);
+      sink = transfer;
+      return transfer.run(this);
+    } finally {
+      sink = null;
+      unlock();
+    }
+  }
+
   /** Returns how many bytes have arrived unread, without waiting for more. */
   int available() throws IOException {
     lock();
@@ -90,7 +102,10 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
     }
   }
 
-  /** After an {@link #await} with no array or decoder: the bytes there are, or -1 at the end. */
+  /**
+   * After an {@link #await} that takes no bytes for the caller: the bytes there are, or -1 at the
+   * end.
+   */
   int found() {
     return count;
   }
@@ -122,18 +137,30 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
       message = decoder.next(connection, in, ended);
       return message != null || ended;
     }
+    if (sink instanceof Transfer transfer && !in.isEmpty()) {
+      if (!transfer.pass(in)) {
+        count = in.size();
+        return true;
+      }
+      if (isPending()) restartTimeout();
+    }
     if (in.isEmpty()) {
       if (!ended && !onlyLooking) return false;
       count = -1;
       return true;
     }
-    count = array == null ? in.size() : in.read(array, offset, count);
+    count = sink instanceof byte[] array ? in.read(array, offset, count) : in.size();
     return true;
   }
 
   @Override
   void enlist() {
     connection.resume();
+    restartTimeout();
+  }
+
+  private void restartTimeout() {
+    timedOut = false;
     if (timeoutNanos == Long.MAX_VALUE) return;
     Duration limit = Duration.ofNanos(timeoutNanos);
     if (timer == null) timer = loop.after(limit, this::expire);

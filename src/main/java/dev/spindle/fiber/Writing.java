@@ -127,7 +127,7 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
     }
     while (connection.isWritable() && writePiece()) {
       if (left > 0) continue;
-      hadRoom = fromOutside && connection.isWritable();
+      hadRoom = fromOutside && !(source instanceof Reading) && connection.isWritable();
       return true;
     }
     // An empty write tells output that is over from output that is full.
@@ -159,9 +159,9 @@ final class Writing extends Direction implements Connection.InputReader<Boolean>
 
   @Override
   public Boolean read(Input in) {
-    int piece = Math.min(in.size(), PIECE_BYTES);
+    int piece = (int) Math.min(left, Math.min(in.size(), PIECE_BYTES));
     // Input is dropped when its connection fails, and the next read says so.
-    left = piece == 0 ? 0 : Math.max(0, left - piece);
+    left = piece == 0 ? 0 : left - piece;
     return connection.write(in, piece);
   }
 }

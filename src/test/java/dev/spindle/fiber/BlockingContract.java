@@ -36,6 +36,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a blocking connection does, whether a fiber or an ordinary thread calls it. */
 abstract class BlockingContract extends OnFibers {
@@ -339,21 +341,78 @@ abstract class BlockingContract extends OnFibers {
         .hasMessageContaining("on a fiber");
   }
 
+  /** Returns the reading end of a pair in memory, whose other end has sent these and ended. */
+  private BlockingConnection sourceOf(byte[] sent) throws Exception {
+    return rig.call(
+        () -> {
+          Net.Pair pair = Net.pair(loop, Options.DEFAULT);
+          pair.client().handle((c, in) -> {});
+          pair.client().write(sent);
+          pair.client().end();
+          return BlockingConnection.of(pair.server());
+        });
+  }
+
   @Test
   void transferCopiesFromAPairInMemoryToASocket() throws Exception {
     byte[] sent = Rig.randomBytes(3 << 20);
-    BlockingConnection source =
-        rig.call(
-            () -> {
-              Net.Pair pair = Net.pair(loop, Options.DEFAULT);
-              pair.client().handle((c, in) -> {});
-              pair.client().write(sent);
-              pair.client().end();
-              return BlockingConnection.of(pair.server());
-            });
+    BlockingConnection source = sourceOf(sent);
     CompletableFuture<Long> copied = new CompletableFuture<>();
     start(() -> copied.complete(source.transferTo(near)));
     assertThat(far.getInputStream().readNBytes(sent.length)).isEqualTo(sent);
     assertThat(Await.result(copied)).isEqualTo(sent.length);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100, 64 << 10})
+  void aTransferToItselfCountsEveryByteForASlowReader(int highWater) throws Exception {
+    byte[] sent = Rig.randomBytes(20_000_000);
+    var accepted = new CompletableFuture<BlockingConnection>();
+    Options options = Options.DEFAULT.highWaterBytes(highWater);
+    Address address =
+        rig.listen(options, c -> accepted.complete(BlockingConnection.of(c))).address();
+    try (Socket client = Rig.connect(address)) {
+      BlockingConnection peer = Await.result(accepted);
+      Rig.inBackground(
+          () -> {
+            client.getOutputStream().write(sent);
+            client.shutdownOutput();
+            return null;
+          });
+      CompletableFuture<Long> copied = new CompletableFuture<>();
+      waitingIn(peer.link.writing(), () -> copied.complete(peer.transferTo(peer)));
+      assertThat(Arrays.mismatch(client.getInputStream().readNBytes(sent.length), sent))
+          .isNegative();
+      assertThat(Await.result(copied)).isEqualTo(sent.length);
+    }
+  }
+
+  @Test
+  void aTransferWaitsForAWriteThatIsUnderWay() throws Exception {
+    waitingIn(near.link.writing(), () -> near.write(MORE_THAN_THE_KERNEL_HOLDS));
+    waitingIn(near.link.reading, () -> near.transferTo(near));
+    farSends("x");
+    Await.until("the transfer is in line", near.link.writing()::hasQueuedThreads);
+    far.getInputStream().skipNBytes(MORE_THAN_THE_KERNEL_HOLDS.length);
+    assertThat(far.getInputStream().read()).isEqualTo('x');
+  }
+
+  @Test
+  void aTransferThatIsGivenUpAtAFullTargetLeavesItsSourceReadable() throws Exception {
+    BlockingConnection source = sourceOf(MORE_THAN_THE_KERNEL_HOLDS);
+    Call copier = start(() -> source.transferTo(near));
+    Await.until("the target is full", () -> rig.call(near.link.writing()::isPending));
+    copier.thread.interrupt();
+    assertThat(copier.failure()).isInstanceOf(InterruptedIOException.class);
+    run(() -> assertThat(source.inputStream().readAllBytes()).isNotEmpty());
+  }
+
+  @Test
+  void aTransferThrowsOnceItsTargetHasFailed() throws Exception {
+    BlockingConnection source = sourceOf(MORE_THAN_THE_KERNEL_HOLDS);
+    Call copier = start(() -> source.transferTo(near));
+    assertThat(far.getInputStream().read()).isZero();
+    farResets();
+    assertThat(copier.failure()).isInstanceOf(ConnectionException.class);
   }
 }

@@ -20,7 +20,7 @@ class FootprintTest extends OnFibers {
   void anEchoAllocatesNothingForAMessageAndTakesOneTurn() throws Exception {
     long carrier = rig.call(() -> Thread.currentThread().getId());
     var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-    Address echo = serve(peer -> peer.transferTo(peer));
+    Address echo = serve(OnFibers::echo);
     try (Socket client = Rig.connect(echo)) {
       // The JDK allocates while a parked stack settles to its size.
       Await.until(

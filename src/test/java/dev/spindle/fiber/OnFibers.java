@@ -73,6 +73,12 @@ abstract class OnFibers {
     return rig.listen(c -> Fibers.serve(c, service)).address();
   }
 
+  /** Unlike a transfer, this wakes its fiber for every message. */
+  static void echo(BlockingConnection peer) throws IOException {
+    byte[] buffer = new byte[1024];
+    for (int count; (count = peer.read(buffer)) > 0; ) peer.write(buffer, 0, count);
+  }
+
   Address echoServer() throws Exception {
     return rig.listen(c -> c.handle(Connection::write)).address();
   }

@@ -167,7 +167,7 @@ class ServeTest extends OnFibers {
                 longestRun.accumulateAndGet(run, Math::max);
               }
             });
-    Address echo = serve(peer -> peer.transferTo(peer));
+    Address echo = serve(OnFibers::echo);
     try (Socket streamer = Rig.connect(sink)) {
       Future<?> stream =
           Rig.inBackground(
@@ -197,7 +197,7 @@ class ServeTest extends OnFibers {
                 while (!stop.get()) Fibers.sleep(BRIEF);
               }
             });
-    Address echo = serve(peer -> peer.transferTo(peer));
+    Address echo = serve(OnFibers::echo);
     for (int i = 0; i < 10; i++) ping(echo);
     stop.set(true);
     result(busy);

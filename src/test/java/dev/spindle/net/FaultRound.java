@@ -141,7 +141,9 @@ public final class FaultRound {
     web("HTTPS", listen(c -> Http.serve(Tls.server(c, site.server), this::answer)), tls);
     datagrams();
     if (!FIBERS) return;
-    stream("fiber", listen(c -> Fibers.serve(c, peer -> peer.transferTo(peer))), plain);
+    Fibers.Service copy = peer -> peer.inputStream().transferTo(peer.outputStream());
+    stream("fiber", listen(c -> Fibers.serve(c, copy)), plain);
+    stream("transfer", listen(c -> Fibers.serve(c, peer -> peer.transferTo(peer))), plain);
     web("fiber HTTP", listen(c -> Http.serveOnFiber(c, this::answerOnFiber)), plain);
   }
 
