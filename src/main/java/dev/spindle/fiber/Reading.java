@@ -161,10 +161,10 @@ final class Reading extends Direction implements Connection.InputReader<Boolean>
 
   private void restartTimeout() {
     timedOut = false;
-    if (timeoutNanos == Long.MAX_VALUE) return;
-    Duration limit = Duration.ofNanos(timeoutNanos);
-    if (timer == null) timer = loop.after(limit, this::expire);
-    else timer.reset(limit);
+    long nanos = timeoutNanos;
+    if (nanos == Long.MAX_VALUE) withdraw();
+    else if (timer == null) timer = loop.after(Duration.ofNanos(nanos), this::expire);
+    else timer.reset(Duration.ofNanos(nanos));
   }
 
   @Override

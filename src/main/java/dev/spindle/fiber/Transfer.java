@@ -31,12 +31,11 @@ final class Transfer {
   boolean pass(Input in) {
     Connection out = target.connection;
     while (!in.isEmpty() && target.isFree()) {
-      // Under the default high-water mark, so that the target does not suspend the source.
-      int piece = (int) Math.min(in.size(), Writing.PIECE_BYTES - out.queuedBytes());
-      if (piece <= 0) break;
-      out.write(in, piece);
+      // A target that this filled would suspend the source, and that would outlast the call.
+      int piece = Math.min(in.size(), Math.min(Writing.PIECE_BYTES, out.writableBytes()));
+      if (piece == 0 || !out.write(in, piece)) return false;
       total += piece;
     }
-    return in.isEmpty() && out.isWritable();
+    return in.isEmpty();
   }
 }

@@ -146,6 +146,11 @@ public final class Connection {
     return outbound.isOpen() && !outbound.isFull();
   }
 
+  /** Returns how many bytes can be written without passing the high-water mark. */
+  public int writableBytes() {
+    return isWritable() ? (int) Math.max(0, options.highWaterBytes - outbound.queued()) : 0;
+  }
+
   /** Returns how many bytes wait to be handed to the kernel. A file counts as 64 KiB. */
   public long queuedBytes() {
     checkThread();

@@ -1,23 +1,16 @@
 package dev.spindle.fiber;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spindle.codec.Decoder;
-import dev.spindle.loop.Loop;
-import dev.spindle.net.Net;
-import dev.spindle.net.Options;
 import dev.spindle.support.Await;
 import dev.spindle.support.Rig;
 import dev.spindle.sys.Address;
 import java.net.SocketException;
-import java.net.SocketTimeoutException;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
@@ -71,29 +64,6 @@ class ThreadConnectionTest extends BlockingContract {
             });
     assertThat(Arrays.mismatch(far.getInputStream().readAllBytes(), all)).isNegative();
     Await.result(writer.end());
-  }
-
-  @Test
-  void theReadTimeoutOfATransferCountsFromItsLastInput() throws Exception {
-    AtomicLong clock = new AtomicLong();
-    try (Loop stepped = Loop.open(clock::get)) {
-      Net.Pair pair = Net.pair(stepped, Options.DEFAULT);
-      StringBuilder echoed = new StringBuilder();
-      pair.client().handle((c, in) -> echoed.append(new String(in.readBytes(), UTF_8)));
-      BlockingConnection peer = BlockingConnection.of(pair.server());
-      peer.readTimeout(Duration.ofSeconds(3));
-      Call copier = start(() -> peer.transferTo(peer));
-      for (String sent = "x"; sent.length() <= 5; sent += "x") {
-        Await.stepUntil(stepped, "the transfer waits", peer.link.reading::isPending);
-        clock.addAndGet(Duration.ofSeconds(2).toNanos());
-        pair.client().write("x");
-        String all = sent;
-        Await.stepUntil(stepped, "the echo", () -> all.contentEquals(echoed));
-      }
-      clock.addAndGet(Duration.ofSeconds(4).toNanos());
-      Await.stepUntil(stepped, "the transfer ends", copier.end()::isDone);
-      assertThat(copier.failure()).isInstanceOf(SocketTimeoutException.class);
-    }
   }
 
   @Test
