@@ -3,6 +3,7 @@ package dev.spindle.tools;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.spindle.Probes;
 import dev.spindle.support.Await;
 import dev.spindle.support.Child;
 import dev.spindle.support.Rig;
@@ -164,6 +165,19 @@ class ModelsTest {
       assertThat(gather(address, 40)).isBetween(10, 30);
       assertThat(server.err()).contains("out of descriptors");
       assertRecovers(server);
+    }
+  }
+
+  /** The JIT compiler opens files, and may get there first. Here strace fails the call instead. */
+  @Test
+  void refusesClientsAfterLosingItsSpareDescriptor() throws Exception {
+    String strace = "-Df -o /dev/null -e trace=eventfd2 -e inject=eventfd2:error=EMFILE:when=2+";
+    List<String> command = Child.toolCommand("model", "poll", "--listen", "0");
+    try (Child server = Probes.under(command, "strace", strace.split(" "))) {
+      Address address = server.address();
+      limit(server, "--nofile=" + (descriptors(server).size() + 20));
+      assertThat(gather(address, 40)).isBetween(10, 30);
+      assertThat(server.err()).contains("out of descriptors");
     }
   }
 

@@ -33,6 +33,9 @@ final class Admission<C> {
   /** Returns a client, or null if there is none to be had now. */
   @Nullable C next() {
     stuck = false;
+    // The JIT compiler opens files for a moment, and may have had the spare's place. If a client
+    // took that place now, there would be no way to refuse the next.
+    if (spare < 0) return nextWithSpare();
     try {
       return source.accept();
     } catch (IOException e) {
