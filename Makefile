@@ -1,9 +1,10 @@
 # A thin front for Maven. Compiler flags are in pom.xml.
 
 MVN = mvn -B -ntp
-# Fibers need JDK 21, so programs and tests run on the newest JDK installed unless JDK names one.
-JDK ?= $(shell config/newest-jdk)
-JAVA = "$(JDK)/bin/java"
+# One JDK builds and runs everything: JAVA_HOME, or else the one on the PATH.
+JAVA_HOME := $(or $(JAVA_HOME),$(shell readlink -f "$$(command -v javac)" | sed 's,/bin/javac$$,,'))
+export JAVA_HOME
+JAVA = "$(JAVA_HOME)/bin/java"
 C_FILES = $(shell find native -name '*.[ch]')
 
 .PHONY: build install dist run debug test faults sanitize fuzz soak mutate bench compare lint format clean prerequisites
@@ -28,10 +29,10 @@ debug: prerequisites
 	gdb -q -x native/gdb/spindle.py $(if $(BREAK),-ex 'break $(BREAK)') -ex run $(GDB_ARGS) --args $(JAVA) -jar target/spindle-tools.jar echo $(ARGS)
 
 test: prerequisites
-	$(MVN) test "-Djvm=$(JDK)/bin/java" $(if $(ONLY),'-Dtest=$(ONLY)') $(if $(WITHOUT),-Dtest.without=$(WITHOUT))
+	$(MVN) test $(if $(ONLY),'-Dtest=$(ONLY)') $(if $(WITHOUT),-Dtest.without=$(WITHOUT))
 
 faults: prerequisites
-	$(MVN) test "-Djvm=$(JDK)/bin/java" -Dtest=InjectedFaultsTest -Dfaults.seed=$(or $(SEED),1) -Dfaults.count=$(or $(COUNT),500)
+	$(MVN) test -Dtest=InjectedFaultsTest -Dfaults.seed=$(or $(SEED),1) -Dfaults.count=$(or $(COUNT),500)
 
 # These examine the released library itself, or the growth of its memory.
 RELEASE_TESTS = !DistributionTest,!GdbTest,!SoakTest,!LoadingTest\#theLibraryExports*
@@ -40,7 +41,7 @@ RELEASE_TESTS = !DistributionTest,!GdbTest,!SoakTest,!LoadingTest\#theLibraryExp
 sanitize: export REPORTS = $(CURDIR)/target/sanitizer-reports
 sanitize: prerequisites
 	rm -rf "$$REPORTS" && mkdir -p "$$REPORTS"
-	JDK="$(JDK)" $(MVN) -Psanitize test "-Djvm=$(CURDIR)/config/sanitized/bin/java" '-Dtest=$(or $(ONLY),*Test),$(RELEASE_TESTS)' $(if $(WITHOUT),-Dtest.without=$(WITHOUT)); \
+	JDK="$(JAVA_HOME)" $(MVN) -Psanitize test "-Djvm=$(CURDIR)/config/sanitized/bin/java" '-Dtest=$(or $(ONLY),*Test),$(RELEASE_TESTS)' $(if $(WITHOUT),-Dtest.without=$(WITHOUT)); \
 	status=$$?; if grep -r '' "$$REPORTS" -h; then exit 1; fi; exit $$status
 
 fuzz: prerequisites
@@ -56,8 +57,8 @@ mutate:
 
 # The libonenio.so in one-nio's jar needs glibc 2.38, so the benchmarks build it from its sources, with its own options.
 target/one-nio/libonenio.so:
-	$(MVN) -q -Pbench dependency:unpack -Dartifact=ru.odnoklassniki:one-nio:2.2.0:jar:sources -DoutputDirectory=$(@D)/src -Dmdep.overWriteReleases
-	gcc -D_GNU_SOURCE -O3 -fno-omit-frame-pointer -momit-leaf-frame-pointer -w -fPIC -shared "-I$(JDK)/include" "-I$(JDK)/include/linux" -o $@ $(@D)/src/one/nio/*/native/*.c -ldl -lrt
+	$(MVN) -q -Pbench dependency:unpack -Dartifact=ru.odnoklassniki:one-nio:2.3.0:jar:sources -DoutputDirectory=$(@D)/src -Dmdep.overWriteReleases
+	gcc -D_GNU_SOURCE -O3 -fno-omit-frame-pointer -momit-leaf-frame-pointer -w -fPIC -shared "-I$(JAVA_HOME)/include" "-I$(JAVA_HOME)/include/linux" -o $@ $(@D)/src/one/nio/*/native/*.c -ldl -lrt
 
 # The harness does without the optimizing compiler, which would take milliseconds from a server's core.
 bench: prerequisites target/one-nio/libonenio.so
@@ -71,7 +72,7 @@ compare: prerequisites
 # Error Prone sees only what javac compiles, so this starts from nothing.
 lint: prerequisites clean
 	clang-format --dry-run -Werror $(C_FILES)
-	clang-tidy --quiet $(filter %.c,$(C_FILES)) -- -D_GNU_SOURCE "-I$(JDK)/include" "-I$(JDK)/include/linux"
+	clang-tidy --quiet $(filter %.c,$(C_FILES)) -- -D_GNU_SOURCE "-I$(JAVA_HOME)/include" "-I$(JAVA_HOME)/include/linux"
 	$(MVN) -Plint,bench spotless:check checkstyle:check compile
 
 format:
@@ -83,6 +84,6 @@ clean:
 
 prerequisites:
 	@test "$$(uname -s)" = Linux || { echo "Spindle needs Linux" >&2; exit 1; }
-	@test -n "$(JDK)" || { echo "Spindle needs a JDK, 17 or later, and found none: install one or set JAVA_HOME" >&2; exit 1; }
+	@test -n "$(JAVA_HOME)" || { echo "Spindle needs JDK 25 or later, and found none: install one or set JAVA_HOME" >&2; exit 1; }
 	@command -v mvn >/dev/null || { echo "Spindle needs Maven, and mvn is not on the PATH" >&2; exit 1; }
 	@command -v gcc >/dev/null || { echo "Spindle needs gcc, and it is not on the PATH" >&2; exit 1; }

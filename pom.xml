@@ -11,7 +11,7 @@
   <description>An epoll event loop for high-performance Java servers on Linux</description>
 
   <properties>
-    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- Some distributions turn on fortifying and the stack protector, whose imports musl cannot all supply. -->
@@ -27,7 +27,7 @@
     <models.directory>${project.build.directory}/models-native</models.directory>
     <models.options>${c.flags} ${c.link} native/models/calls.c -pthread -lrt</models.options>
     <jmh.version>1.37</jmh.version>
-    <netty.version>4.2.21.Final</netty.version>
+    <netty.version>4.2.22.Final</netty.version>
     <!-- A tag whose tests are left out. -->
     <test.without>nothing</test.without>
     <!-- The lint profile sets these two. -->
@@ -52,19 +52,19 @@
     <dependency>
       <groupId>org.conscrypt</groupId>
       <artifactId>conscrypt-openjdk-uber</artifactId>
-      <version>2.9.0</version>
+      <version>2.10.0</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
-      <version>5.14.5</version>
+      <version>6.1.3</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-launcher</artifactId>
-      <version>1.14.5</version>
+      <version>6.1.3</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -74,6 +74,7 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <!-- Later versions print messages of their own into the test output. -->
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <version>1.9.3</version>
@@ -94,7 +95,7 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>1.18.0</version>
+      <version>1.18.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -108,6 +109,21 @@
   <build>
     <finalName>spindle</finalName>
     <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions>
+          <execution>
+            <goals><goal>enforce</goal></goals>
+            <configuration>
+              <rules>
+                <requireJavaVersion><version>${maven.compiler.release}</version></requireJavaVersion>
+                <requireMavenVersion><version>3.10</version></requireMavenVersion>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
         <version>3.5.0</version>
@@ -149,7 +165,7 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
-        <version>3.6.4</version>
+        <version>3.8.1</version>
         <executions>
           <execution>
             <!-- A library from an earlier dist build would go stale. The linker makes no folders. -->
@@ -192,7 +208,7 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>native-maven-plugin</artifactId>
-        <version>1.0-M1</version>
+        <version>1.0.0</version>
         <executions>
           <execution>
             <id>shim</id>
@@ -257,11 +273,11 @@
       </plugin>
       <plugin>
         <artifactId>maven-install-plugin</artifactId>
-        <version>3.1.4</version>
+        <version>3.2.0</version>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.5.6</version>
+        <version>3.7.0</version>
         <configuration>
           <useModulePath>false</useModulePath>
           <argLine>-Xcheck:jni --enable-native-access=ALL-UNNAMED</argLine>
@@ -339,7 +355,7 @@
           </plugin>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
-            <version>3.4.0</version>
+            <version>3.5.0</version>
             <executions>
               <execution><goals><goal>jar-no-fork</goal></goals></execution>
             </executions>
@@ -400,13 +416,13 @@
         <dependency>
           <groupId>io.netty</groupId>
           <artifactId>netty-tcnative-boringssl-static</artifactId>
-          <version>2.0.86.Final</version>
+          <version>2.0.87.Final</version>
           <scope>provided</scope>
         </dependency>
         <dependency>
           <groupId>org.knowm.xchart</groupId>
           <artifactId>xchart</artifactId>
-          <version>3.8.8</version>
+          <version>4.0.4</version>
           <scope>provided</scope>
         </dependency>
         <dependency>
@@ -418,7 +434,7 @@
         <dependency>
           <groupId>ru.odnoklassniki</groupId>
           <artifactId>one-nio</artifactId>
-          <version>2.2.0</version>
+          <version>2.3.0</version>
           <scope>provided</scope>
         </dependency>
         <dependency>
@@ -507,7 +523,7 @@
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>
-                  <version>2.42.0</version>
+                  <version>2.54.0</version>
                 </path>
                 <path>
                   <groupId>com.uber.nullaway</groupId>
@@ -520,11 +536,11 @@
           <plugin>
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>
-            <version>3.11.0</version>
+            <version>3.12.0</version>
             <configuration>
               <java>
                 <includes><include>src/*/java/**/*.java</include></includes>
-                <googleJavaFormat><version>1.28.0</version></googleJavaFormat>
+                <googleJavaFormat><version>2.0.0</version></googleJavaFormat>
               </java>
             </configuration>
           </plugin>
@@ -535,7 +551,7 @@
               <dependency>
                 <groupId>com.puppycrawl.tools</groupId>
                 <artifactId>checkstyle</artifactId>
-                <version>12.3.1</version>
+                <version>14.6.0</version>
               </dependency>
             </dependencies>
             <configuration>

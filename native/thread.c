@@ -12,7 +12,7 @@ static jobject shim_builder(JNI_ARGS, jobject scheduler) {
 }
 
 static const JNINativeMethod methods[] = {
-    METHOD(builder, "(Ljava/util/concurrent/Executor;)Ljava/lang/Object;"), {0}};
+    METHOD(builder, "(Ljava/util/concurrent/Executor;)Ljava/lang/Thread$Builder;"), {0}};
 
 static const struct constant constants[] = {{0}};
 

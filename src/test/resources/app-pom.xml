@@ -6,7 +6,7 @@
   <artifactId>app</artifactId>
   <version>1</version>
   <properties>
-    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
   <dependencies>
@@ -17,7 +17,7 @@
     <plugins>
       <plugin><artifactId>maven-resources-plugin</artifactId><version>3.5.0</version></plugin>
       <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.16.0</version></plugin>
-      <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.5.6</version></plugin>
+      <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.7.0</version></plugin>
       <plugin><artifactId>maven-jar-plugin</artifactId><version>3.5.1</version></plugin>
       <!-- plugin -->
     </plugins>

@@ -31,11 +31,10 @@ public final class CrowdServer {
 
   public static void main(String[] args) throws Exception {
     try (Loop loop = Loop.open()) {
-      loop.onError(
-          (problem, cause) -> {
-            if (cause != null) System.out.println("fault: " + problem + ": " + cause);
-            else if (problem.contains("it held ")) System.out.println("evicted");
-          });
+      loop.onError((problem, cause) -> {
+        if (cause != null) System.out.println("fault: " + problem + ": " + cause);
+        else if (problem.contains("it held ")) System.out.println("evicted");
+      });
       var listener = Net.listen(loop, Address.loopback(0), SMALL_BUFFERS, service(args));
       System.out.println("listening on " + listener.address());
       loop.run();

@@ -2,7 +2,6 @@ package dev.spindle;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.spindle.support.Await;
 import dev.spindle.support.Child;
@@ -63,7 +62,6 @@ class CrowdTest {
   @ParameterizedTest
   @ValueSource(strings = {"echo", "fiber", "lines"})
   void anEchoServesOneClientAmongTenThousandBadOnes(String kind) throws Exception {
-    assumeTrue(!kind.equals("fiber") || Runtime.version().feature() >= 21, "fibers need JDK 21");
     start(kind, 64);
     try (Crowd crowd = crowd(CLIENTS)) {
       crowd.send(bytes("x"), 2);

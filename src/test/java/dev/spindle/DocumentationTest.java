@@ -70,9 +70,8 @@ class DocumentationTest {
       assertThat(target).exists();
       if (parts.length == 1) continue;
       assertThat(matches(target, "(?m)^#+ (.*)"))
-          .map(
-              heading ->
-                  heading.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9 -]", "").replace(' ', '-'))
+          .map(heading ->
+              heading.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9 -]", "").replace(' ', '-'))
           .contains(parts[1]);
     }
   }

@@ -36,7 +36,7 @@ public final class Probes {
         if (!target.isAbsolute() || Stream.of(folders).anyMatch(target::startsWith)) {
           open.put(Integer.valueOf(name), target.toString());
         }
-      } catch (java.nio.file.NoSuchFileException expected) {
+      } catch (java.nio.file.NoSuchFileException _) {
         // It was the listing's own.
       }
     }

@@ -55,16 +55,15 @@ record Archive(Path folder, String setting) {
         continue;
       }
       List<String> lines = Files.readAllLines(file);
-      namesBySetting.computeIfAbsent(lines.get(0), key -> new ArrayList<>()).add(name);
+      namesBySetting.computeIfAbsent(lines.getFirst(), key -> new ArrayList<>()).add(name);
       lines.stream().skip(1).map(Score::parse).forEach(scores::add);
     }
     if (scores.isEmpty()) return "\nThere are no results to summarize in " + folder + ".\n";
     StringBuilder text = new StringBuilder("\n## Summary\n\n");
-    namesBySetting.forEach(
-        (how, which) ->
-            text.append("- " + how)
-                .append(namesBySetting.size() > 1 ? ": " + String.join(", ", which) : "")
-                .append('\n'));
+    namesBySetting.forEach((how, which) ->
+        text.append("- " + how)
+            .append(namesBySetting.size() > 1 ? ": " + String.join(", ", which) : "")
+            .append('\n'));
     if (!absent.isEmpty()) text.append("- Not run: " + String.join(", ", absent) + "\n");
     long met = scores.stream().filter(Score::isMet).count();
     text.append("\n" + met + " of " + scores.size() + " targets are met. " + Report.LEGEND + "\n");

@@ -85,12 +85,11 @@ public final class Bench implements Callable<Integer> {
   static void execute(Callable<Integer> program, String[] args) {
     System.exit(
         new CommandLine(program)
-            .setExecutionExceptionHandler(
-                (e, command, parsed) -> {
-                  if (!(e instanceof IOException || e instanceof IllegalArgumentException)) throw e;
-                  System.err.println(command.getCommandName() + ": " + e.getMessage());
-                  return 1;
-                })
+            .setExecutionExceptionHandler((e, command, parsed) -> {
+              if (!(e instanceof IOException || e instanceof IllegalArgumentException)) throw e;
+              System.err.println(command.getCommandName() + ": " + e.getMessage());
+              return 1;
+            })
             .execute(args));
   }
 
@@ -138,7 +137,7 @@ public final class Bench implements Callable<Integer> {
         || (FAMILIES.contains(name) && workload.name().startsWith(name));
   }
 
-  private List<Workload> chosenWorkloads() throws IOException, InterruptedException {
+  private List<Workload> chosenWorkloads() {
     List<Workload> known = new ArrayList<>(Workloads.ALL);
     if (list || names.stream().anyMatch(n -> n.startsWith(Matrix.NAME))) {
       known.addAll(Matrix.cells());
@@ -211,11 +210,10 @@ public final class Bench implements Callable<Integer> {
     StringBuilder tables = new StringBuilder();
     List<Score> scores = new ArrayList<>();
     select(w -> w.name().equals(name))
-        .forEach(
-            (workload, results) -> {
-              tables.append(Report.of(workload, results));
-              scores.addAll(workload.scores(results));
-            });
+        .forEach((workload, results) -> {
+          tables.append(Report.of(workload, results));
+          scores.addAll(workload.scores(results));
+        });
     archive.save(name, tables.toString(), scores);
   }
 
@@ -229,14 +227,15 @@ public final class Bench implements Callable<Integer> {
       throws IOException, InterruptedException {
     if (names.size() != 1
         || workloads.isEmpty()
-        || !(workloads.get(0).trial() instanceof Throughput trial)) {
+        || !(workloads.getFirst().trial() instanceof Throughput trial)) {
       throw new IllegalArgumentException("--hold needs the name of one workload that has a rate");
     }
     Server server =
-        workloads.get(0).servers().stream()
-            .filter(s -> peers.isEmpty() || peers.get(0).equals(s.name()))
+        workloads.getFirst().servers().stream()
+            .filter(s -> peers.isEmpty() || peers.getFirst().equals(s.name()))
             .findFirst()
-            .orElseThrow(() -> new IllegalArgumentException("--hold cannot run " + peers.get(0)));
+            .orElseThrow(
+                () -> new IllegalArgumentException("--hold cannot run " + peers.getFirst()));
     trial.hold(server, duration);
   }
 }

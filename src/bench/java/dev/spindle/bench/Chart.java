@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.knowm.xchart.CategoryChart;
-import org.knowm.xchart.VectorGraphicsEncoder;
+import org.knowm.xchart.ChartEncoder;
 import org.knowm.xchart.XYChart;
 import org.knowm.xchart.XYSeries;
 import org.knowm.xchart.style.AxesChartStyler;
@@ -107,7 +107,7 @@ final class Chart {
     int model = Models.NAMES.indexOf(line.equals("callbacks") ? "epoll" : line);
     if (model < 0) {
       // A prediction is a pale band, so that the measurements that lie on it still show.
-      int shade = chart.getSeriesMap().size() % 2 == 0 ? 0x808080 : 0xffa000;
+      int shade = chart.getSeriesCollection().size() % 2 == 0 ? 0x808080 : 0xffa000;
       series.setMarker(SeriesMarkers.NONE).setLineStyle(new BasicStroke(9));
       series.setLineColor(new Color(0x40000000 | shade, true));
       return;
@@ -133,8 +133,7 @@ final class Chart {
   private static String write(org.knowm.xchart.internal.chartpart.Chart<?, ?> chart, String name)
       throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    VectorGraphicsEncoder.saveVectorGraphic(
-        chart, bytes, VectorGraphicsEncoder.VectorGraphicsFormat.SVG);
+    ChartEncoder.saveChart(chart, bytes, "svg");
     // Letters are drawn as outlines, whose sixteen digits a coordinate are most of the file.
     String svg =
         GEOMETRY

@@ -116,7 +116,7 @@ final class Child implements AutoCloseable {
   private void readOutput() {
     try (Stream<String> output = process.inputReader(ISO_8859_1).lines()) {
       output.map(Optional::of).forEach(lines::add);
-    } catch (UncheckedIOException ignored) {
+    } catch (UncheckedIOException _) {
       // Killing the process closes the pipe, which is one more way for its output to end.
     }
     lines.add(Optional.empty());

@@ -13,10 +13,15 @@ final class Jvm {
   static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
   static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
 
-  static final String UNSAFE_ACCESS = "--sun-misc-unsafe-memory-access=allow";
-
   /** Netty at its best. */
-  static final List<String> NETTY_FLAGS = nettyFlags();
+  static final List<String> NETTY_FLAGS =
+      List.of(
+          NATIVE_ACCESS,
+          "--sun-misc-unsafe-memory-access=allow",
+          "-Dio.netty.leakDetection.level=disabled",
+          "-Dio.netty.noUnsafe=false",
+          "-Dio.netty.allocator.type=pooled",
+          "-Dio.netty.allocator.directMemoryCacheAlignment=64");
 
   private Jvm() {}
 
@@ -41,18 +46,5 @@ final class Jvm {
     entries.sort(null);
     entries.add(0, "target/bench-classes");
     return String.join(":", entries);
-  }
-
-  private static List<String> nettyFlags() {
-    List<String> flags =
-        new ArrayList<>(
-            List.of(
-                NATIVE_ACCESS,
-                "-Dio.netty.leakDetection.level=disabled",
-                "-Dio.netty.noUnsafe=false",
-                "-Dio.netty.allocator.type=pooled",
-                "-Dio.netty.allocator.directMemoryCacheAlignment=64"));
-    if (Runtime.version().feature() >= 23) flags.add(UNSAFE_ACCESS);
-    return List.copyOf(flags);
   }
 }

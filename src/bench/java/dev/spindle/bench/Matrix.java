@@ -3,12 +3,9 @@ package dev.spindle.bench;
 import static dev.spindle.bench.Fixtures.CERTIFICATE;
 import static dev.spindle.bench.Fixtures.KEY;
 
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.UnaryOperator;
 
 /**
  * Echo through each of Spindle's interfaces, in cells that vary one factor at a time. A cell is a
@@ -21,11 +18,7 @@ final class Matrix {
   private static final List<String> ON_LOOP = INTERFACES.subList(1, 4);
 
   /** A transport and a form of writing, with who takes part. */
-  private record Field(String title, String mode, List<Server> servers) {
-    Field map(String suffix, UnaryOperator<Server> change) {
-      return new Field(title + suffix, mode, servers.stream().map(change).toList());
-    }
-  }
+  private record Field(String title, String mode, List<Server> servers) {}
 
   private final List<Workload> cells = new ArrayList<>();
 
@@ -36,7 +29,7 @@ final class Matrix {
   }
 
   /** Cells that share servers are next to each other, so that each server is warmed once. */
-  static List<Workload> cells() throws IOException, InterruptedException {
+  static List<Workload> cells() {
     Matrix matrix = new Matrix();
     Field tcp = tcp(INTERFACES, Servers.NETTY, Servers.ONE_NIO, Servers.FLOOR);
     matrix.add("size", tcp, 700, 50).add("size", tcp, 1, 50).add("size", tcp, 9_000, 50);
@@ -66,24 +59,9 @@ final class Matrix {
         servers(ON_LOOP.subList(1, 3), "unix", "transfer", Servers.NETTY_UNIX, Servers.FLOOR_UNIX);
     Field transfer = new Field("Unix, transferTo", "echo", copiers);
     matrix.add("unix", transfer, 700, 50).add("unix", transfer, 300_000, 8);
-    Field tls = tls(ON_LOOP);
+    Field tls = new Field("TLS", "echo --tls", servers(ON_LOOP, "tls", "plain", Servers.NETTY_TLS));
     matrix.add("tls", tls, 9_000, 50).add("tls", tls, 1, 50).add("tls", tls, 16_000_000, 1);
-    matrix.addJdk17();
     return matrix.cells;
-  }
-
-  private void addJdk17() throws IOException, InterruptedException {
-    List<String> home = Child.run("newest-jdk", List.of("config/newest-jdk", "17"));
-    if (home.isEmpty()) {
-      System.err.println("bench: there is no JDK 17, so the matrix has no part for it");
-      return;
-    }
-    UnaryOperator<Server> old = s -> s.isJvm() ? s.onJdk17(Path.of(home.get(0))) : s;
-    Field tcp =
-        tcp(List.of("sys", "callbacks", "thread"), Servers.NETTY, Servers.FLOOR)
-            .map(", JDK 17", old);
-    add("jdk17", tcp, 700, 50).add("jdk17", tcp, 300_000, 8);
-    add("jdk17", tls(List.of("callbacks")).map(", JDK 17", old), 9_000, 50);
   }
 
   private Matrix add(String part, Field field, int bytes, int connections) {
@@ -102,10 +80,6 @@ final class Matrix {
 
   private static Field tcp(List<String> interfaces, Server... peers) {
     return new Field("TCP", "echo", servers(interfaces, "tcp", "plain", peers));
-  }
-
-  private static Field tls(List<String> interfaces) {
-    return new Field("TLS", "echo --tls", servers(interfaces, "tls", "plain", Servers.NETTY_TLS));
   }
 
   private static Field writes(String type, String form, Server netty) {

@@ -28,12 +28,11 @@ final class MatrixReport {
     header.addAll(Matrix.INTERFACES);
     Table table = new Table(header);
     StringBuilder remarks = new StringBuilder();
-    cells.forEach(
-        (cell, results) -> {
-          table.add(report.row(cell.title(), results));
-          String text = Report.remarks(results);
-          if (!text.isEmpty()) remarks.append("\n" + cell.title() + ": " + text.stripLeading());
-        });
+    cells.forEach((cell, results) -> {
+      table.add(report.row(cell.title(), results));
+      String text = Report.remarks(results);
+      if (!text.isEmpty()) remarks.append("\n" + cell.title() + ": " + text.stripLeading());
+    });
     return "\n### Matrix\n\nEach entry is Spindle's rate as a ratio to the best peer / to the C floor, which has no TLS.\n"
         + table
         + remarks
@@ -64,9 +63,9 @@ final class MatrixReport {
   private static String compare(
       List<Gap> gaps, String cell, Results results, Server ours, List<Server> peerIfAny) {
     if (peerIfAny.isEmpty()) return "-";
-    Spread ratio = Spread.of(results.ratios(ours, peerIfAny.get(0), RATE));
+    Spread ratio = Spread.of(results.ratios(ours, peerIfAny.getFirst(), RATE));
     if (!ratio.isKnown()) return "**FAILED**";
-    gaps.add(new Gap(cell, ours, peerIfAny.get(0), ratio));
+    gaps.add(new Gap(cell, ours, peerIfAny.getFirst(), ratio));
     return String.format(Locale.ROOT, "%.2f", ratio.median());
   }
 

@@ -74,8 +74,7 @@ final class RatioChart {
   /** What lies beyond the axis is drawn at its end. */
   private static long x(Score score, double ratio) {
     double doublings = Math.log(advantage(score, ratio)) / Math.log(2);
-    return LEVEL_X
-        + Math.round(DOUBLING * Math.max(-MOST_DOUBLINGS, Math.min(MOST_DOUBLINGS, doublings)));
+    return LEVEL_X + Math.round(DOUBLING * Math.clamp(doublings, -MOST_DOUBLINGS, MOST_DOUBLINGS));
   }
 
   private void line(long x1, long y1, long x2, long y2, String colour, int width) {

@@ -36,7 +36,7 @@ final class RedisBenchmark implements Load {
         "redis-benchmark -h 127.0.0.1 -p %s -c %s -P %s -t %s -n %s --csv"
             .formatted(server.port(), CLIENTS, PIPELINE, test, requests);
     List<String> csv = Child.run(server.server().name() + "-load", Words.of(command));
-    rate = Double.parseDouble(csv.get(csv.size() - 1).replace("\"", "").split(",", -1)[1]);
+    rate = Double.parseDouble(csv.getLast().replace("\"", "").split(",", -1)[1]);
     return new Slice(requests, (long) (requests * 1e9 / rate), Map.of());
   }
 }

@@ -84,7 +84,7 @@ final class Results {
    */
   boolean isSteady(Metric metric) {
     for (Server peer : servers) {
-      List<Double> ratios = ratios(servers.get(0), peer, metric);
+      List<Double> ratios = ratios(servers.getFirst(), peer, metric);
       Spread spread = Spread.of(ratios);
       // About the standard error of a median.
       double error = (spread.upper() - spread.lower()) / Math.sqrt(ratios.size());

@@ -31,7 +31,7 @@ final class Scaling {
     }
 
     Slice last() {
-      return slices.get(slices.size() - 1);
+      return slices.getLast();
     }
 
     long served() {
@@ -177,7 +177,7 @@ final class Scaling {
             "Threads",
             "Resident MiB",
             "Outcome");
-    points.sort(Comparator.comparing(p -> Models.NAMES.indexOf(p.model)));
+    points.sort(Comparator.comparingInt(p -> Models.NAMES.indexOf(p.model)));
     for (Point p : points) {
       table.add(
           Comparison.row(

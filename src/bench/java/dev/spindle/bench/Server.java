@@ -34,13 +34,6 @@ record Server(String name, List<String> command, boolean spins) {
     return new Server(name, longer, spins);
   }
 
-  Server onJdk17(Path home) {
-    List<String> older = new ArrayList<>(command);
-    older.set(0, home.resolve("bin/java").toString());
-    older.remove(Jvm.UNSAFE_ACCESS);
-    return new Server(name + "-17", older, spins);
-  }
-
   /** The same server, as a peer that runs from another build of the tools jar. */
   Server fromOtherBuild(Path jar) {
     return new Server(AGAINST + "-" + name, replace(Servers.TOOLS, jar.toString()), spins);
@@ -59,7 +52,7 @@ record Server(String name, List<String> command, boolean spins) {
   }
 
   boolean isJvm() {
-    return command.get(0).endsWith("/bin/java");
+    return command.getFirst().endsWith("/bin/java");
   }
 
   boolean needs(String placeholder) {

@@ -62,7 +62,7 @@ final class ShortClients {
   private Duration limit(int modelsLeft) {
     long spare = run.timeLeft().toMillis() - SETUP_MILLIS * modelsLeft;
     long share = Math.min(spare, 3 * spare / (2L * modelsLeft));
-    return Duration.ofMillis(Math.max(SETUP_MILLIS, Math.min(share, MAX_STREAM_MILLIS)));
+    return Duration.ofMillis(Math.clamp(share, SETUP_MILLIS, MAX_STREAM_MILLIS));
   }
 
   private void visit(Scope scope, String model, Duration limit)

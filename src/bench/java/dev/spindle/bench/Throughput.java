@@ -81,12 +81,11 @@ record Throughput(Load.Source source, Probes probes) implements Trial {
     results.roundsWhile(
         () -> !results.isSteady(Metric.PER_CPU), "steadying", pace.extraRounds(), turn);
     // One slice holds only a few ticks of user time, so the slices are pooled.
-    samples.forEach(
-        (server, taken) -> {
-          long userNanos = taken.stream().mapToLong(Contestant.Sample::userNanos).sum();
-          long operations = taken.stream().mapToLong(s -> s.slice().operations()).sum();
-          results.add(server, Metric.USER_CPU, userNanos / 1e3 / operations);
-        });
+    samples.forEach((server, taken) -> {
+      long userNanos = taken.stream().mapToLong(Contestant.Sample::userNanos).sum();
+      long operations = taken.stream().mapToLong(s -> s.slice().operations()).sum();
+      results.add(server, Metric.USER_CPU, userNanos / 1e3 / operations);
+    });
   }
 
   private static void record(Results results, Server server, Contestant.Sample sample) {

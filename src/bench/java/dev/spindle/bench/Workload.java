@@ -25,7 +25,7 @@ record Workload(
   }
 
   Workload target(Server peer, Metric by, double ratio) {
-    return target(new Target(servers.get(0), List.of(peer), by, ratio));
+    return target(new Target(servers.getFirst(), List.of(peer), by, ratio));
   }
 
   /** Adds the target that a server be no worse than the best of the peers. */

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link Connection} whose calls wait. On a fiber of its loop they cost no hand-off. Any other
- * thread may make them too, on any JDK, at the price of a trip to the loop for each read. The
- * loop's own callbacks cannot, apart from {@link #close}, {@link #fail} and {@link #abort}.
+ * thread may make them too, at the price of a trip to the loop for each read. The loop's own
+ * callbacks cannot, apart from {@link #close}, {@link #fail} and {@link #abort}.
  *
  * <p>A read and a write can wait at the same time. Several readers, or several writers, take turns
  * a whole call each. Whoever makes it closes it, except that {@link Fibers#serve} closes its own.

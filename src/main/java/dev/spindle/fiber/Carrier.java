@@ -54,7 +54,7 @@ final class Carrier implements Executor {
   Carrier(BooleanSupplier isFiber, Tally tally) {
     this.tally = tally;
     this.isFiber = isFiber;
-    if (VirtualThreads.isVirtual(owner)) {
+    if (owner.isVirtual()) {
       throw new IllegalStateException(
           "a loop that was opened on a virtual thread cannot have fibers; open it on a platform"
               + " thread, as LoopGroup does");
@@ -63,8 +63,8 @@ final class Carrier implements Executor {
 
   /**
    * Returns a thread that will start in its turn. The owner starts it, because a start and an exit
-   * lock the same map of the JDK's, and from JDK 24 on an exit does so on the owner: had a fiber
-   * queued for that lock first, the owner could wait behind it for ever.
+   * lock the same map of the JDK's, and an exit does so on the owner: had a fiber queued for that
+   * lock first, the owner could wait behind it for ever.
    */
   Thread spawn(Runnable body) {
     Thread thread = threads.newThread(body);
@@ -74,6 +74,7 @@ final class Carrier implements Executor {
 
   /** Any thread calls this, the JDK's own among them, so it takes no lock and never throws. */
   @Override
+  @SuppressWarnings("ReferenceEquality") // The very same continuation is meant.
   public void execute(Runnable continuation) {
     if (continuation == driverContinuation) {
       driverReady = true;

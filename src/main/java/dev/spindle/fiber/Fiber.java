@@ -120,11 +120,10 @@ public final class Fiber<T extends @Nullable Object> {
   /** Returns its result as a stage, which a callback can hand to {@link Loop#await}. */
   public CompletionStage<T> result() {
     observed = true;
-    return ended.thenCompose(
-        none ->
-            failure == null
-                ? CompletableFuture.completedFuture(value)
-                : CompletableFuture.failedFuture(failure));
+    return ended.thenCompose(none ->
+        failure == null
+            ? CompletableFuture.completedFuture(value)
+            : CompletableFuture.failedFuture(failure));
   }
 
   /** Returns whether it has ended. */
@@ -213,6 +212,6 @@ public final class Fiber<T extends @Nullable Object> {
 
   @Override
   public String toString() {
-    return "fiber " + thread.getId();
+    return "fiber " + thread.threadId();
   }
 }

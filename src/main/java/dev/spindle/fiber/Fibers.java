@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Starts fibers, and has the waits that need no connection. A fiber is a virtual thread that runs
  * on its loop and never in parallel with the loop's callbacks or other fibers, so between blocking
  * calls it shares their state without locks. Any blocking call parks it and leaves the loop
- * running. Fibers need JDK 21.
+ * running.
  *
  * <p>{@code spawn} and {@code serve} are called on the loop, and the rest on a fiber. Only memory
  * bounds the number of fibers.
@@ -47,7 +47,7 @@ public final class Fibers {
    * Lets a server find out at its start, and not at its first client, that it cannot have fibers.
    * Any thread.
    *
-   * @throws UnsupportedOperationException with the JDK that is needed
+   * @throws UnsupportedOperationException if this JDK lacks the internal that fibers use
    */
   public static void checkSupported() {
     VirtualThreads.factory("unused", Runnable::run);
@@ -57,7 +57,7 @@ public final class Fibers {
    * Starts a fiber, which first runs after the caller has returned to the loop or parked. If it
    * throws before anyone has asked for its result, the loop reports that.
    *
-   * @throws UnsupportedOperationException before JDK 21
+   * @throws UnsupportedOperationException as {@link #checkSupported} does
    */
   public static <T extends @Nullable Object> Fiber<T> spawn(Loop loop, Callable<T> body) {
     return new Fiber<>(loop, Life.of(body, Fiber::reportUnobserved));
@@ -80,7 +80,7 @@ public final class Fibers {
    * Serves a connection on a fiber of its own. If the service returns, the connection closes. If it
    * throws, the connection {@linkplain Connection#fail fails}, so the peer sees a reset.
    *
-   * @throws UnsupportedOperationException before JDK 21
+   * @throws UnsupportedOperationException as {@link #checkSupported} does
    */
   public static Fiber<@Nullable Void> serve(Connection connection, Service service) {
     Objects.requireNonNull(service);

@@ -24,7 +24,7 @@ final class Roll {
     int seen = 0;
     for (Fiber<?> fiber = newest; fiber != null && seen < EXAMINED; fiber = fiber.older, seen++) {
       List<StackTraceElement> stack = List.of(fiber.thread.getStackTrace());
-      byStack.computeIfAbsent(stack, unused -> new ArrayList<>()).add(fiber);
+      byStack.computeIfAbsent(stack, _ -> new ArrayList<>()).add(fiber);
     }
     out.add(1, "fibers: " + live);
     var groups = new ArrayList<>(byStack.entrySet());

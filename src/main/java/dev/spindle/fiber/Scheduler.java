@@ -103,6 +103,7 @@ final class Scheduler implements Driver, Part {
   }
 
   @Override
+  @SuppressWarnings("ReferenceEquality") // The very same continuation is meant.
   public @Nullable Suspect suspect(Thread callbacks) {
     Runnable running = carrier.inTheWay();
     if (running == null) return null;

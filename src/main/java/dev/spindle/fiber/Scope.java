@@ -53,6 +53,7 @@ public final class Scope implements AutoCloseable {
     return spawn(Fibers.callable(body));
   }
 
+  @SuppressWarnings("ReferenceEquality") // The very same exception is meant.
   private void ended(Fiber<?> fiber, @Nullable Throwable thrown) {
     running.remove(fiber);
     if (thrown != null && thrown != failure && !fiber.isCancellation(thrown)) {

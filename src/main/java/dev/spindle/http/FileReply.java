@@ -67,7 +67,7 @@ final class FileReply {
   /** Several dates count as none (RFC 9110 13.1.3 and 13.1.4). */
   private @Nullable Long date(String name) {
     List<String> dates = exchange.headers(name);
-    return dates.size() == 1 ? Dates.parse(dates.get(0)) : null;
+    return dates.size() == 1 ? Dates.parse(dates.getFirst()) : null;
   }
 
   /** A tag may hold commas, but no quote, so no part of another tag can pass for the wanted one. */
@@ -83,7 +83,7 @@ final class FileReply {
   private boolean sendRange(String type) {
     List<String> lines = exchange.headers("Range");
     if (lines.size() != 1 || exchange.head || file.size() == 0 || !isSameVersion()) return false;
-    Matcher range = RANGE.matcher(lines.get(0));
+    Matcher range = RANGE.matcher(lines.getFirst());
     if (!range.matches()) return false;
     boolean suffix = range.group(1).isEmpty();
     boolean open = range.group(2).isEmpty();

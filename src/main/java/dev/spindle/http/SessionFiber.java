@@ -120,11 +120,10 @@ final class SessionFiber implements Connection.InputReader<Boolean> {
   byte[] readWhole(Exchange exchange) throws IOException {
     if (exchange.contentLength == 0) return EMPTY;
     whole = null;
-    exchange.readBody(
-        bytes -> {
-          whole = bytes;
-          wake();
-        });
+    exchange.readBody(bytes -> {
+      whole = bytes;
+      wake();
+    });
     awaitBody(exchange, () -> whole != null);
     byte[] bytes = whole;
     whole = null;

@@ -22,14 +22,13 @@ final class Awaits {
   <T extends @Nullable Object> void add(
       CompletionStage<T> stage, Outcome<T> callback, Tasks tasks) {
     Pending<T> entry = new Pending<>(callback);
-    stage.whenComplete(
-        (result, failure) -> {
-          try {
-            tasks.add((Errand) () -> entry.complete(result, failure));
-          } catch (RejectedExecutionException expected) {
-            // The loop is closing, and tells the callback so itself.
-          }
-        });
+    stage.whenComplete((result, failure) -> {
+      try {
+        tasks.add((Errand) () -> entry.complete(result, failure));
+      } catch (RejectedExecutionException _) {
+        // The loop is closing, and tells the callback so itself.
+      }
+    });
     // Only now, so that a call that threw owes no callback. The task cannot have run yet.
     pending.add(entry);
   }

@@ -47,7 +47,7 @@ final class LogReporter implements Reporter {
     try {
       System.err.println(Text.flat("spindle: " + problem + (cause == null ? "" : ": " + cause)));
       System.err.println("spindle: the reporter failed too: " + reporterFailure);
-    } catch (Throwable expected) {
+    } catch (Throwable _) {
       // Out of memory, most likely. The loop must go on, and there is nowhere left to say so.
     }
   }

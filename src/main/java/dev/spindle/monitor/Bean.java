@@ -35,7 +35,7 @@ final class Bean implements LoopMXBean {
   private static void unregister(MBeanServer server, ObjectName name) {
     try {
       server.unregisterMBean(name);
-    } catch (JMException expected) {
+    } catch (JMException _) {
       // Somebody has done it already.
     }
   }

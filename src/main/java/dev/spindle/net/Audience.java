@@ -179,11 +179,10 @@ final class Audience {
         CATCH_UP_CHECK,
         () -> {
           checkPending = false;
-          subscribers.forEach(
-              (connection, subscriber) -> {
-                if (subscriber.owed != null && isSlow(connection)) checkAgainSoon();
-                else payOwed(connection, subscriber);
-              });
+          subscribers.forEach((connection, subscriber) -> {
+            if (subscriber.owed != null && isSlow(connection)) checkAgainSoon();
+            else payOwed(connection, subscriber);
+          });
         });
   }
 }

@@ -47,7 +47,7 @@ public final class BoundSocket implements AutoCloseable {
     int fd = -1;
     SocketFile file = null;
     try {
-      Address resolved = address.resolve().get(0);
+      Address resolved = address.resolve().getFirst();
       Address.Family family = resolved.family();
       fd = Sockets.socket(family, type | Sockets.NONBLOCK);
       // For TCP this only lets a restart ignore TIME_WAIT; for UDP it would share the port.

@@ -226,7 +226,7 @@ public final class DatagramEndpoint implements AutoCloseable {
   private void readKernelDrops() {
     try {
       if (!lifecycle.isReleased()) kernelDrops = DatagramSockets.drops(fd());
-    } catch (SysException expected) {
+    } catch (SysException _) {
       // A kernel or a sandbox with no SO_MEMINFO keeps the number to itself.
     }
   }

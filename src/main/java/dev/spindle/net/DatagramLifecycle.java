@@ -86,6 +86,7 @@ final class DatagramLifecycle {
     released = true;
   }
 
+  @SuppressWarnings("ReferenceEquality") // NONE is a sentinel.
   boolean isReadyForInput() {
     return !closing && handler != NONE;
   }

@@ -325,7 +325,7 @@ final class DatagramOutbound {
       drop(queue);
       return;
     }
-    long backOff = Math.max(MIN_RETRY_NANOS, Math.min(stalled / 2, MAX_RETRY_NANOS));
+    long backOff = Math.clamp(stalled / 2, MIN_RETRY_NANOS, MAX_RETRY_NANOS);
     queue.retryAt = Nanos.plus(now, queuesByPeer ? backOff : options.stallNanos - stalled);
     endpoint.lifecycle.wakeAt(queue.retryAt);
     if (!queuesByPeer) endpoint.lifecycle.schedule();

@@ -120,7 +120,7 @@ final class Hub implements AutoCloseable {
   }
 
   void remove(Connection connection) {
-    Connection last = connections.remove(connections.size() - 1);
+    Connection last = connections.removeLast();
     if (last == connection) return;
     last.lifecycle.index = connection.lifecycle.index;
     connections.set(last.lifecycle.index, last);

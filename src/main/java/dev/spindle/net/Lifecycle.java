@@ -78,6 +78,7 @@ final class Lifecycle {
     return connection.replies != null && !connection.replies.isEmpty();
   }
 
+  @SuppressWarnings("ReferenceEquality") // The very same handler is meant.
   void setHandler(Handler next) {
     // One that comes after the last callback would otherwise wait for ever.
     if (index < 0 && next != handler) closeTold = false;

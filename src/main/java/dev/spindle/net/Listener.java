@@ -30,7 +30,7 @@ public final class Listener implements AutoCloseable {
 
   Listener(List<Loop> loops, BoundSocket socket, Options options, Callback<Connection> onAccept) {
     this.loops = List.copyOf(loops);
-    this.first = loops.get(0);
+    this.first = loops.getFirst();
     this.socket = socket;
     this.options = Objects.requireNonNull(options);
     this.onAccept = onAccept;

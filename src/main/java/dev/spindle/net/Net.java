@@ -74,7 +74,7 @@ public final class Net {
             "cannot listen on " + socket.address() + ": it is not a stream socket");
       }
       Objects.requireNonNull(onAccept);
-      Origin origin = Pulse.origin(loops.get(0), "listener");
+      Origin origin = Pulse.origin(loops.getFirst(), "listener");
       return new Listener(loops, socket, options, Witness.traced(origin, onAccept));
     } catch (IOException | RuntimeException e) {
       socket.close();

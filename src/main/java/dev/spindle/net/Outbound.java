@@ -207,11 +207,12 @@ final class Outbound {
     return !sealed;
   }
 
+  @SuppressWarnings("ReferenceEquality") // The very same source is meant.
   private void suspendCause() {
     Source cause = connection.hub.source();
     if (cause == null) return;
     if (waiters == null) waiters = new ArrayList<>();
-    else if (waiters.get(waiters.size() - 1) == cause) return;
+    else if (waiters.getLast() == cause) return;
     waiters.add(cause);
     holdsOwnInput |= cause == connection.inbound;
     cause.suspend();

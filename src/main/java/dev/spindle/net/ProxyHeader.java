@@ -85,7 +85,7 @@ final class ProxyHeader {
       // Address is meant for people, and forgives padding that the specification does not.
       boolean exactPort = port.equals(Integer.toString(address.port()));
       if (exactPort && (six ? !host.contains("%") : isIpv4)) return address;
-    } catch (IllegalArgumentException expected) {
+    } catch (IllegalArgumentException _) {
       // Refused below, in words that do not quote the peer.
     }
     throw malformed("has a bad address or port");

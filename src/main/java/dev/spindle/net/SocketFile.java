@@ -58,7 +58,7 @@ final class SocketFile {
       if (identity != null && identity.equals(SocketFiles.identify(address))) {
         SocketFiles.unlink(address);
       }
-    } catch (SysException expected) {
+    } catch (SysException _) {
       // A file that stays is stale, and the next server replaces it.
     }
   }

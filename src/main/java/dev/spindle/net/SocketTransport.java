@@ -242,7 +242,7 @@ final class SocketTransport extends Transport implements Watch.Callback {
   static void reset(int fd) {
     try {
       Sockets.resetOnClose(fd);
-    } catch (SysException expected) {
+    } catch (SysException _) {
       // The socket is past caring, and closing is all that is left to do.
     }
     Descriptors.close(fd);

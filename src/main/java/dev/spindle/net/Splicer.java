@@ -101,7 +101,7 @@ final class Splicer implements SocketTransport.Reader {
           ends = Descriptors.pipe();
           Descriptors.resizePipe(ends.first(), CAPACITY_BYTES);
         }
-      } catch (SysException expected) {
+      } catch (SysException _) {
         // No pipe means copying, and a small pipe means more calls. Neither loses anything.
       }
       return refused ? null : ends;

@@ -130,7 +130,7 @@ public final class Host {
   BoundSocket openSocket() throws IOException {
     List<BoundSocket> inherited = Systemd.takeSockets(options);
     if (inherited.isEmpty()) return BoundSocket.bind(address, socketType, options);
-    BoundSocket first = inherited.get(0);
+    BoundSocket first = inherited.getFirst();
     int type = Sockets.get(first.descriptor(), SocketOption.SO_TYPE);
     if (inherited.size() == 1 && type == socketType) return first;
     inherited.forEach(BoundSocket::close);

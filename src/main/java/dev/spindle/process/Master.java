@@ -106,7 +106,7 @@ final class Master {
     }
     for (Slot slot : slots) {
       // The first goes alone, so that a mistake which stops them all is told only once.
-      boolean mayStart = announced || slot == slots.get(0) || slots.get(0).serving != null;
+      boolean mayStart = announced || slot == slots.getFirst() || slots.getFirst().serving != null;
       if (mayStart && !stopping && slot.isVacant()) slot.launch();
     }
     if (stopping || slots.stream().anyMatch(slot -> slot.starting != null)) return;

@@ -57,7 +57,7 @@ final class MasterLink implements AutoCloseable {
     List<Integer> received = new ArrayList<>();
     new Message().recv(fd, Memory.allocate(1), 0, 1, received::add);
     if (received.isEmpty()) throw new IOException("this worker's master sent it no socket");
-    return BoundSocket.adopt(received.get(0), options);
+    return BoundSocket.adopt(received.getFirst(), options);
   }
 
   void onClosed(Loop loop, Runnable callback) throws SysException {
@@ -69,7 +69,7 @@ final class MasterLink implements AutoCloseable {
     message.buffer().put(0, news);
     try {
       Sockets.send(fd, message, 0, 1);
-    } catch (SysException expected) {
+    } catch (SysException _) {
       // The master has closed its end, which onClosed reports.
     }
   }

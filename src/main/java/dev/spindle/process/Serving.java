@@ -48,7 +48,7 @@ final class Serving {
       Host.Running running = service.start(group.loops(), bound);
       CompletableFuture<?> drained =
           stopping
-              .thenCompose(unused -> running.shutdown(host.grace).thenRun(() -> {}))
+              .thenCompose(_ -> running.shutdown(host.grace).thenRun(() -> {}))
               .whenComplete((result, failure) -> group.stop());
       if (!asked) {
         if (master == null) host.onReady.accept(bound.address());

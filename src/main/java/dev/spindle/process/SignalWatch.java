@@ -29,7 +29,7 @@ public final class SignalWatch implements AutoCloseable {
     this.loop = loop;
     this.signal = signal;
     this.callback = Objects.requireNonNull(callback);
-    open = loop.local(Open.class, unused -> new Open());
+    open = loop.local(Open.class, _ -> new Open());
     trap = SignalTrap.open(signal);
     try {
       watch = loop.watch(trap.descriptor(), Epoll.IN | Epoll.ET, events -> deliver());

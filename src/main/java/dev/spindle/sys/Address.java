@@ -157,7 +157,7 @@ public final class Address {
     for (InetAddress each : InetAddress.getAllByName(name)) {
       found.add(of(new InetSocketAddress(each, port)));
     }
-    return found;
+    return List.copyOf(found);
   }
 
   /**

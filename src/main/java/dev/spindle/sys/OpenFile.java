@@ -87,7 +87,7 @@ public final class OpenFile implements AutoCloseable {
     check(result, "fstat", "open as a regular file", name);
     // Some file systems keep times that no Instant can hold.
     long seconds =
-        Math.max(Instant.MIN.getEpochSecond(), Math.min(status[2], Instant.MAX.getEpochSecond()));
+        Math.clamp(status[2], Instant.MIN.getEpochSecond(), Instant.MAX.getEpochSecond());
     return new OpenFile(name, fd, status[1], Instant.ofEpochSecond(seconds, status[3]));
   }
 

@@ -45,7 +45,7 @@ final class Trace {
     String line = Text.flat("spindle " + time + " [" + thread + "] " + text) + "\n";
     try {
       OUT.write(line.getBytes(UTF_8));
-    } catch (IOException expected) {
+    } catch (IOException _) {
       // Standard error is gone, and the call that was traced has not failed for that.
     }
   }

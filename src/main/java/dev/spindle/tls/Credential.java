@@ -21,7 +21,7 @@ record Credential(PrivateKey key, List<X509Certificate> chain) {
       Signature signer = signature(kind);
       signer.initSign(key);
       Signature verifier = signature(kind);
-      verifier.initVerify(chain.get(0).getPublicKey());
+      verifier.initVerify(chain.getFirst().getPublicKey());
       signer.update((byte) 0);
       verifier.update((byte) 0);
       return verifier.verify(signer.sign());
@@ -60,6 +60,6 @@ record Credential(PrivateKey key, List<X509Certificate> chain) {
   /** Names the subject, and never the key. */
   @Override
   public String toString() {
-    return chain.get(0).getSubjectX500Principal().toString();
+    return chain.getFirst().getSubjectX500Principal().toString();
   }
 }

@@ -38,7 +38,7 @@ final class KeyChooser extends X509ExtendedKeyManager {
     this.credentials = credentials;
     for (int i = 0; i < credentials.size(); i++) {
       List<String> names = namesOf(credentials.get(i));
-      for (String name : names) byName.computeIfAbsent(name, unused -> new ArrayList<>()).add(i);
+      for (String name : names) byName.computeIfAbsent(name, _ -> new ArrayList<>()).add(i);
       if (names.equals(namesOf(credentials.get(0)))) fallback.add(i);
     }
   }

@@ -90,7 +90,7 @@ final class Pem {
     for (int i = 0; i < chain.size(); i++) {
       List<X509Certificate> ordered = new ArrayList<>(chain);
       Collections.rotate(ordered.subList(0, i + 1), 1);
-      PublicKey own = ordered.get(0).getPublicKey();
+      PublicKey own = ordered.getFirst().getPublicKey();
       try {
         var spec = new PKCS8EncodedKeySpec(pkcs8 ? bytes : toPkcs8(bytes, own));
         PrivateKey key = KeyFactory.getInstance(own.getAlgorithm()).generatePrivate(spec);
@@ -118,8 +118,7 @@ final class Pem {
     try {
       info = new EncryptedPrivateKeyInfo(bytes);
       AlgorithmParameters parameters = info.getAlgParameters();
-      // JDK 17 names a PBES2 scheme in full only in the text of its parameters.
-      String scheme = info.getAlgName().equals("PBES2") ? "" + parameters : info.getAlgName();
+      String scheme = info.getAlgName();
       cipher = Cipher.getInstance(scheme);
       var secret = SecretKeyFactory.getInstance(scheme).generateSecret(new PBEKeySpec(password));
       cipher.init(Cipher.DECRYPT_MODE, secret, parameters);

@@ -229,7 +229,7 @@ final class Records {
       do {
         result = sendPending();
       } while (result.bytesProduced() > 0 && !engine.isOutboundDone());
-    } catch (SSLException expected) {
+    } catch (SSLException _) {
       // The engine repeats a failure that has been dealt with, and has nothing left to send.
     }
   }
@@ -240,7 +240,7 @@ final class Records {
     try {
       engine.closeOutbound();
       engine.closeInbound();
-    } catch (SSLException expected) {
+    } catch (SSLException _) {
       // It objects to a missing close_notify, which has been reported as truncation.
     }
   }

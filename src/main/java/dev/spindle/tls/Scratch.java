@@ -42,7 +42,7 @@ final class Scratch implements AutoCloseable {
   private Scratch() {}
 
   static Scratch of(Loop loop) {
-    return loop.local(Scratch.class, unused -> new Scratch());
+    return loop.local(Scratch.class, _ -> new Scratch());
   }
 
   Buffers take() {

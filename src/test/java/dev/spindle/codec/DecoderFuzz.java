@@ -176,16 +176,15 @@ public final class DecoderFuzz {
   private static String unescape(String text) {
     return ESCAPE
         .matcher(text)
-        .replaceAll(
-            found -> {
-              if (found.group(1) != null) {
-                return Matcher.quoteReplacement("" + (char) Integer.parseInt(found.group(1), 16));
-              }
-              int known = "nrtba".indexOf(found.group(2));
-              return known < 0
-                  ? Matcher.quoteReplacement(found.group(2))
-                  : "" + "\n\r\t\b\7".charAt(known);
-            });
+        .replaceAll(found -> {
+          if (found.group(1) != null) {
+            return Matcher.quoteReplacement("" + (char) Integer.parseInt(found.group(1), 16));
+          }
+          int known = "nrtba".indexOf(found.group(2));
+          return known < 0
+              ? Matcher.quoteReplacement(found.group(2))
+              : "" + "\n\r\t\b\7".charAt(known);
+        });
   }
 
   private static String text(byte[] bytes) {

@@ -71,7 +71,7 @@ class DecoderTest {
       @ForAll @IntRange(min = 1, max = 40) int piece)
       throws Exception {
     List<String> expected = new ArrayList<>(Arrays.asList(text.split("\r?\n", -1)));
-    if (expected.get(expected.size() - 1).isEmpty()) expected.remove(expected.size() - 1);
+    if (expected.getLast().isEmpty()) expected.removeLast();
     assertThat(decode(Decoder.lines(200), text.getBytes(UTF_8), piece)).isEqualTo(expected);
   }
 
@@ -81,7 +81,7 @@ class DecoderTest {
       @ForAll @IntRange(min = 1, max = 40) int piece)
       throws Exception {
     List<String> expected = new ArrayList<>(Arrays.asList(text.split("aab", -1)));
-    if (!expected.remove(expected.size() - 1).isEmpty()) expected.add("TRUNCATED");
+    if (!expected.removeLast().isEmpty()) expected.add("TRUNCATED");
     assertThat(decode(Decoder.delimited("aab".getBytes(UTF_8), 100), text.getBytes(UTF_8), piece))
         .isEqualTo(expected);
   }

@@ -12,7 +12,6 @@ class DoctorTest {
   @Test
   void itReportsWhatTheSystemsOwnProgramsDo() throws Exception {
     String somaxconn = Files.readAllLines(Path.of("/proc/sys/net/core/somaxconn")).get(0);
-    int jdk = Runtime.version().feature();
     try (Child doctor = Child.tool("doctor");
         Child uname = Child.program("uname", "-sr");
         Child getconf = Child.program("getconf", "GNU_LIBC_VERSION")) {
@@ -22,7 +21,7 @@ class DoctorTest {
               "OK libc " + getconf.succeed(),
               "OK jdk " + Runtime.version(),
               "OK library loads",
-              jdk < 21 ? "WARN fibers unavailable: fibers need JDK 21" : " fibers available",
+              "OK fibers available",
               " somaxconn " + somaxconn)
           .hasLineCount(7);
       assertThat(doctor.err()).isEmpty();

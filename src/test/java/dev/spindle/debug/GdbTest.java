@@ -223,7 +223,7 @@ class GdbTest {
             "-C",
             folder.toString(),
             "debug",
-            "JDK=" + System.getProperty("java.home"),
+            "JAVA_HOME=" + System.getProperty("java.home"),
             "BREAK=shim_recv",
             "ARGS=--listen 0",
             "GDB_ARGS=-batch -nx -ex finish -ex 'info line shim_epoll_ctl' -ex kill")) {

@@ -15,14 +15,13 @@ public final class NullCheckServer {
               loop,
               Address.parse(args[0]),
               c ->
-                  c.handle(
-                      (peer, input) -> {
-                        try {
-                          System.out.println(absent.length);
-                        } catch (NullPointerException expected) {
-                          peer.write(input);
-                        }
-                      }));
+                  c.handle((peer, input) -> {
+                    try {
+                      System.out.println(absent.length);
+                    } catch (NullPointerException _) {
+                      peer.write(input);
+                    }
+                  }));
       System.out.println("listening on " + listener.address());
       loop.run();
     }

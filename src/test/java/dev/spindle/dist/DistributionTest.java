@@ -138,12 +138,12 @@ class DistributionTest {
   }
 
   private static List<String> emulated(String program) {
-    String root = fetched("arm64").toString();
+    String root = fetched("arm64-jre25").toString();
     return List.of(Child.find("qemu-aarch64-static"), "-L", root, root + program);
   }
 
   private static Child onArm(String... args) throws IOException {
-    return java(emulated("/usr/lib/jvm/java-17-openjdk-arm64/bin/java"), tools(), args);
+    return java(emulated("/usr/lib/jvm/java-25-openjdk-arm64/bin/java"), tools(), args);
   }
 
   @Test
@@ -217,23 +217,18 @@ class DistributionTest {
   @Test
   void aJvmOnGlibc217Echoes() throws Exception {
     Path libraries = fetched("glibc2.17").resolve("x86_64-conda-linux-gnu/sysroot/lib64");
-    // A distribution's own JDK needs that distribution's glibc.
-    for (String java : List.of(Child.JAVA, CACHE + "/jdk21/lib/jvm/bin/java")) {
-      List<String> jvm =
-          List.of(libraries + "/ld-2.17.so", "--library-path", libraries.toString(), java);
-      try (Child trial = java(jvm, tools(), "-version")) {
-        if (trial.exitCode() != 0) continue;
-      }
-      try (Child server = java(jvm, tools(), "dev.spindle.tools.Main", "echo", "--listen", "0")) {
-        Probes.assertEchoes(server.address());
-        assertThat(Files.readString(Path.of("/proc/" + server.process().pid() + "/maps")))
-            .contains("/libc-2.17.so");
-        server.signal("TERM");
-        server.succeed();
-        return;
-      }
+    List<String> jvm =
+        List.of(libraries + "/ld-2.17.so", "--library-path", libraries.toString(), Child.JAVA);
+    try (Child trial = java(jvm, tools(), "-version")) {
+      Child.require(trial.exitCode() == 0, "this JDK does not start on glibc 2.17; Temurin does");
     }
-    Child.require(false, "no JDK here starts on glibc 2.17");
+    try (Child server = java(jvm, tools(), "dev.spindle.tools.Main", "echo", "--listen", "0")) {
+      Probes.assertEchoes(server.address());
+      assertThat(Files.readString(Path.of("/proc/" + server.process().pid() + "/maps")))
+          .contains("/libc-2.17.so");
+      server.signal("TERM");
+      server.succeed();
+    }
   }
 
   /** One test, because each step uses the build before it. */

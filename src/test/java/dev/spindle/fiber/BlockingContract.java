@@ -99,20 +99,19 @@ abstract class BlockingContract extends OnFibers {
   void readsMixDecodersAndBytesUpToTheEnd() throws Exception {
     farSends("héllo\r\nrawlast");
     far.shutdownOutput();
-    run(
-        () -> {
-          var lines = Decoder.lines(100);
-          assertThat(near.read(lines)).isEqualTo("héllo");
-          assertThat(near.inputStream().available()).isEqualTo(7);
-          assertThat(near.inputStream().readNBytes(3)).asString().isEqualTo("raw");
-          assertThat(near.read(lines)).isEqualTo("last");
-          assertThat(near.read(lines)).isNull();
-          assertThat(near.read(new byte[1])).isEqualTo(-1);
-          assertThat(near.awaitInput()).isEqualTo(-1);
-          near.write("still open");
-          near.close();
-          near.awaitClosed();
-        });
+    run(() -> {
+      var lines = Decoder.lines(100);
+      assertThat(near.read(lines)).isEqualTo("héllo");
+      assertThat(near.inputStream().available()).isEqualTo(7);
+      assertThat(near.inputStream().readNBytes(3)).asString().isEqualTo("raw");
+      assertThat(near.read(lines)).isEqualTo("last");
+      assertThat(near.read(lines)).isNull();
+      assertThat(near.read(new byte[1])).isEqualTo(-1);
+      assertThat(near.awaitInput()).isEqualTo(-1);
+      near.write("still open");
+      near.close();
+      near.awaitClosed();
+    });
     assertThat(far.getInputStream().readAllBytes()).asString().isEqualTo("still open");
   }
 
@@ -121,10 +120,9 @@ abstract class BlockingContract extends OnFibers {
     List<String> seen = new ArrayList<>();
     var lines = Decoder.lines(100);
     Call reader =
-        start(
-            () -> {
-              for (String line; (line = near.read(lines)) != null; ) seen.add(line);
-            });
+        start(() -> {
+          for (String line; (line = near.read(lines)) != null; ) seen.add(line);
+        });
     for (char each : "one\n\ntwo\r\nthree".toCharArray()) {
       farSends(String.valueOf(each));
       rig.run(() -> {});
@@ -138,16 +136,15 @@ abstract class BlockingContract extends OnFibers {
   void aTruncatedMessageThrowsAndLeavesItsBytesAndOutput() throws Exception {
     farSends("\5ab");
     far.shutdownOutput();
-    run(
-        () -> {
-          assertThatThrownBy(() -> near.read(Decoder.lengthPrefixed(1, 100)))
-              .isInstanceOfSatisfying(
-                  ConnectionException.class,
-                  e -> assertThat(e.reason()).isEqualTo(CloseReason.TRUNCATED));
-          assertThat(near.inputStream().readAllBytes()).containsExactly(5, 'a', 'b');
-          near.write("sorry");
-          near.close();
-        });
+    run(() -> {
+      assertThatThrownBy(() -> near.read(Decoder.lengthPrefixed(1, 100)))
+          .isInstanceOfSatisfying(
+              ConnectionException.class,
+              e -> assertThat(e.reason()).isEqualTo(CloseReason.TRUNCATED));
+      assertThat(near.inputStream().readAllBytes()).containsExactly(5, 'a', 'b');
+      near.write("sorry");
+      near.close();
+    });
     assertThat(far.getInputStream().readAllBytes()).asString().isEqualTo("sorry");
   }
 
@@ -166,16 +163,15 @@ abstract class BlockingContract extends OnFibers {
   void aWriteFarOverTheOutputLimitGoesInPieces() throws Exception {
     byte[] sent = Rig.randomBytes(12 << 20);
     Call writer =
-        start(
-            () -> {
-              near.write(sent, 0, 4 << 20);
-              near.write(ByteBuffer.wrap(sent, 4 << 20, 4 << 20).asReadOnlyBuffer());
-              ByteBuffer direct = ByteBuffer.allocateDirect(4 << 20).put(sent, 8 << 20, 4 << 20);
-              near.write(direct.flip());
-              assertThat(direct.position()).isEqualTo(4 << 20).isEqualTo(direct.limit());
-              near.end();
-              assertThatThrownBy(() -> near.write("more")).hasMessageContaining("has been ended");
-            });
+        start(() -> {
+          near.write(sent, 0, 4 << 20);
+          near.write(ByteBuffer.wrap(sent, 4 << 20, 4 << 20).asReadOnlyBuffer());
+          ByteBuffer direct = ByteBuffer.allocateDirect(4 << 20).put(sent, 8 << 20, 4 << 20);
+          near.write(direct.flip());
+          assertThat(direct.position()).isEqualTo(4 << 20).isEqualTo(direct.limit());
+          near.end();
+          assertThatThrownBy(() -> near.write("more")).hasMessageContaining("has been ended");
+        });
     assertThat(far.getInputStream().readAllBytes()).isEqualTo(sent);
     Await.result(writer.end);
   }
@@ -184,12 +180,11 @@ abstract class BlockingContract extends OnFibers {
   void inputThatNobodyReadsHoldsThePeerBackAndIsNotLost() throws Exception {
     byte[] sent = Rig.randomBytes(8 << 20);
     Future<?> upload =
-        Rig.inBackground(
-            () -> {
-              far.getOutputStream().write(sent);
-              far.shutdownOutput();
-              return null;
-            });
+        Rig.inBackground(() -> {
+          far.getOutputStream().write(sent);
+          far.shutdownOutput();
+          return null;
+        });
     Await.until(
         "input is paused",
         () -> rig.call(() -> near.link.connection.readHeld(in -> !in.isEmpty())));
@@ -212,15 +207,14 @@ abstract class BlockingContract extends OnFibers {
   @Test
   void existingParsersWorkOnTheStreams() throws Exception {
     Call parser =
-        start(
-            () -> {
-              int number = new DataInputStream(near.inputStream()).readInt();
-              var text = new BufferedReader(new InputStreamReader(near.inputStream(), UTF_8));
-              try (var out = new DataOutputStream(near.outputStream())) {
-                out.writeUTF(text.readLine() + number);
-                out.write(255);
-              }
-            });
+        start(() -> {
+          int number = new DataInputStream(near.inputStream()).readInt();
+          var text = new BufferedReader(new InputStreamReader(near.inputStream(), UTF_8));
+          try (var out = new DataOutputStream(near.outputStream())) {
+            out.writeUTF(text.readLine() + number);
+            out.write(255);
+          }
+        });
     new DataOutputStream(far.getOutputStream()).writeInt(-200);
     farSends("naïve\n");
     assertThat(new DataInputStream(far.getInputStream()).readUTF()).isEqualTo("naïve-200");
@@ -232,15 +226,14 @@ abstract class BlockingContract extends OnFibers {
   void aFileGoesInOrderAndIsClosedEvenIfItCannotGo(@TempDir Path folder) throws Exception {
     Path path = Files.writeString(folder.resolve("file"), "0123456789");
     OpenFile late = OpenFile.open(path);
-    run(
-        () -> {
-          near.write("<");
-          near.sendFile(OpenFile.open(path));
-          near.sendFile(OpenFile.open(path), 2, 3);
-          near.write(">");
-          near.close();
-          assertThatThrownBy(() -> near.sendFile(late)).isInstanceOf(SocketException.class);
-        });
+    run(() -> {
+      near.write("<");
+      near.sendFile(OpenFile.open(path));
+      near.sendFile(OpenFile.open(path), 2, 3);
+      near.write(">");
+      near.close();
+      assertThatThrownBy(() -> near.sendFile(late)).isInstanceOf(SocketException.class);
+    });
     assertThat(far.getInputStream().readAllBytes()).asString().isEqualTo("<0123456789234>");
     assertThat(late.isOpen()).isFalse();
   }
@@ -343,14 +336,13 @@ abstract class BlockingContract extends OnFibers {
 
   /** Returns the reading end of a pair in memory, whose other end has sent these and ended. */
   private BlockingConnection sourceOf(byte[] sent) throws Exception {
-    return rig.call(
-        () -> {
-          Net.Pair pair = Net.pair(loop, Options.DEFAULT);
-          pair.client().handle((c, in) -> {});
-          pair.client().write(sent);
-          pair.client().end();
-          return BlockingConnection.of(pair.server());
-        });
+    return rig.call(() -> {
+      Net.Pair pair = Net.pair(loop, Options.DEFAULT);
+      pair.client().handle((c, in) -> {});
+      pair.client().write(sent);
+      pair.client().end();
+      return BlockingConnection.of(pair.server());
+    });
   }
 
   @Test
@@ -373,12 +365,11 @@ abstract class BlockingContract extends OnFibers {
         rig.listen(options, c -> accepted.complete(BlockingConnection.of(c))).address();
     try (Socket client = Rig.connect(address)) {
       BlockingConnection peer = Await.result(accepted);
-      Rig.inBackground(
-          () -> {
-            client.getOutputStream().write(sent);
-            client.shutdownOutput();
-            return null;
-          });
+      Rig.inBackground(() -> {
+        client.getOutputStream().write(sent);
+        client.shutdownOutput();
+        return null;
+      });
       CompletableFuture<Long> copied = new CompletableFuture<>();
       waitingIn(peer.link.writing(), () -> copied.complete(peer.transferTo(peer)));
       assertThat(Arrays.mismatch(client.getInputStream().readNBytes(sent.length), sent))

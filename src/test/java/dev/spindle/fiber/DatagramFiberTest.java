@@ -18,11 +18,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 
-@EnabledForJreRange(min = JRE.JAVA_21)
 class DatagramFiberTest extends OnFibers {
   private BlockingEndpoint bind(Address address) throws Exception {
     return rig.call(() -> BlockingEndpoint.of(DatagramEndpoint.bind(loop, address)));
@@ -37,13 +34,12 @@ class DatagramFiberTest extends OnFibers {
   void echoesEmptyAndLargeDatagramsUntilClosed() throws Exception {
     BlockingEndpoint socket = bind(Address.loopback(0));
     Fiber<Void> echo =
-        parked(
-            () -> {
-              while (true) {
-                Packet packet = socket.receive();
-                socket.send(packet.peer(), packet.bytes());
-              }
-            });
+        parked(() -> {
+          while (true) {
+            Packet packet = socket.receive();
+            socket.send(packet.peer(), packet.bytes());
+          }
+        });
     try (var client = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
       // Not connected, because the JDK would then leave an empty datagram unsent.
       var server = socket.endpoint().localAddress().toInet();
@@ -67,12 +63,11 @@ class DatagramFiberTest extends OnFibers {
     Peer peer = sender.endpoint().peer();
     AtomicInteger sent = new AtomicInteger();
     Fiber<Void> sending =
-        parked(
-            () -> {
-              for (int i = 0; i < 5000; i = sent.incrementAndGet()) {
-                sender.send(peer, ByteBuffer.allocate(1000).putInt(i).array());
-              }
-            });
+        parked(() -> {
+          for (int i = 0; i < 5000; i = sent.incrementAndGet()) {
+            sender.send(peer, ByteBuffer.allocate(1000).putInt(i).array());
+          }
+        });
     assertThat(sent.get()).isLessThan(5000);
     for (int i = 0; i < 5000; i++) {
       assertThat(ByteBuffer.wrap(receiver.receive().bytes()).getInt()).isEqualTo(i);

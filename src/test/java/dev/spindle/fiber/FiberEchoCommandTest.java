@@ -6,14 +6,14 @@ import dev.spindle.support.Await;
 import dev.spindle.support.Child;
 import dev.spindle.support.Rig;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
+import org.junit.jupiter.api.io.TempDir;
 
 class FiberEchoCommandTest {
   @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
   void echoesABulkUploadAndItsHalfClose() throws Exception {
     byte[] sent = Rig.randomBytes(16 << 20);
     try (Child server = Child.tool("echo", "--style", "fiber", "--listen", "0");
@@ -27,11 +27,19 @@ class FiberEchoCommandTest {
   }
 
   @Test
-  @EnabledForJreRange(max = JRE.JAVA_20)
-  void failsAtStartWithTheJdkThatItNeeds() throws Exception {
-    try (Child server = Child.tool("echo", "--style", "fiber", "--listen", "0")) {
+  void failsAtStartOnAJdkThatLacksTheInternal(@TempDir Path patch) throws Exception {
+    Path lang = Files.createDirectories(patch.resolve("java/lang"));
+    Files.writeString(lang.resolve("ThreadBuilders$VirtualThreadBuilder.class"), "not a class");
+    String[] args = {
+      "--patch-module=java.base=" + patch,
+      "dev.spindle.tools.Main",
+      "echo",
+      "--style=fiber",
+      "--listen=0"
+    };
+    try (Child server = Child.java(args)) {
       assertThat(server.exitCode()).isNotZero();
-      assertThat(server.err()).hasLineCount(1).contains("fibers need JDK 21 or later");
+      assertThat(server.err()).hasLineCount(1).contains("fibers cannot run on JDK");
       assertThat(server.out()).isEmpty();
     }
   }

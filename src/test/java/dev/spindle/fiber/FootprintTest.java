@@ -9,16 +9,13 @@ import dev.spindle.sys.Address;
 import java.lang.management.ManagementFactory;
 import java.net.Socket;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
-@EnabledForJreRange(min = JRE.JAVA_21)
 class FootprintTest extends OnFibers {
   private static final int MESSAGES = 2000;
 
   @Test
   void anEchoAllocatesNothingForAMessageAndTakesOneTurn() throws Exception {
-    long carrier = rig.call(() -> Thread.currentThread().getId());
+    long carrier = rig.call(() -> Thread.currentThread().threadId());
     var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     Address echo = serve(OnFibers::echo);
     try (Socket client = Rig.connect(echo)) {

@@ -2,7 +2,6 @@ package dev.spindle.fiber;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.spindle.codec.Decoder;
 import dev.spindle.support.Await;
@@ -25,7 +24,6 @@ class GatewayTest extends OnFibers {
   @ParameterizedTest
   @ValueSource(strings = {"CallbackGateway", "FiberGateway"})
   void chainsThreeServicesAndResetsWhenOneDoesNotAnswer(String example) throws Exception {
-    assumeTrue(example.startsWith("Callback") || Runtime.version().feature() >= 21);
     String main = "dev.spindle.tools.examples." + example;
     try (Child child = Child.java(main, "0", service("id"), service("order"), service("price"))) {
       Address gateway = child.address();

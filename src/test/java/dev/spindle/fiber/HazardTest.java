@@ -23,11 +23,8 @@ import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 import java.util.logging.StreamHandler;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 /** The ways in which running virtual threads on a loop could deadlock or lose data. */
-@EnabledForJreRange(min = JRE.JAVA_21)
 class HazardTest extends OnFibers {
   private final ReentrantLock lock = new ReentrantLock(true);
   private int count;
@@ -60,13 +57,12 @@ class HazardTest extends OnFibers {
     List<Fiber<Void>> fibers = new ArrayList<>();
     for (int i = 0; i < 4; i++) {
       fibers.add(
-          spawn(
-              () -> {
-                for (int done = 0; done < times; done++) {
-                  step.run();
-                  Fibers.yield();
-                }
-              }));
+          spawn(() -> {
+            for (int done = 0; done < times; done++) {
+              step.run();
+              Fibers.yield();
+            }
+          }));
     }
     for (int done = 0; done < times; done++) {
       loop.execute(step);
@@ -99,24 +95,21 @@ class HazardTest extends OnFibers {
     CountDownLatch go = new CountDownLatch(1);
     CountDownLatch written = new CountDownLatch(1);
     Address busy =
-        serve(
-            peer -> {
-              peer.write("a");
-              go.await();
-              peer.readTimeout(LONG);
-              peer.write("b".repeat(1000));
-              written.countDown();
-              peer.transferTo(peer);
-            });
+        serve(peer -> {
+          peer.write("a");
+          go.await();
+          peer.readTimeout(LONG);
+          peer.write("b".repeat(1000));
+          written.countDown();
+          peer.transferTo(peer);
+        });
     Address parking =
-        rig.listen(
-                c ->
-                    c.handle(
-                        (connection, in) -> {
-                          go.countDown();
-                          written.await();
-                          connection.write(in);
-                        }))
+        rig.listen(c ->
+                c.handle((connection, in) -> {
+                  go.countDown();
+                  written.await();
+                  connection.write(in);
+                }))
             .address();
     try (Socket other = Rig.connect(busy)) {
       assertThat(other.getInputStream().read()).isEqualTo('a');
@@ -135,12 +128,11 @@ class HazardTest extends OnFibers {
         };
     CompletableFuture<Fiber<?>> reader = new CompletableFuture<>();
     Address server =
-        serve(
-            peer -> {
-              reader.complete(Fiber.current());
-              byte message = peer.read(logging);
-              peer.write(message + " " + Thread.interrupted());
-            });
+        serve(peer -> {
+          reader.complete(Fiber.current());
+          byte message = peer.read(logging);
+          peer.write(message + " " + Thread.interrupted());
+        });
     try (Socket client = Rig.connect(server)) {
       awaitParked(Await.result(reader).thread);
       lock.lock();
@@ -157,11 +149,10 @@ class HazardTest extends OnFibers {
   void aFiberThatIsWokenAfterItsLoopClosedFinishesAndFreesItsLock() throws Exception {
     lock.lock();
     Fiber<Void> straggler =
-        parked(
-            () -> {
-              countUnderLock();
-              Fibers.sleep(BRIEF);
-            });
+        parked(() -> {
+          countUnderLock();
+          Fibers.sleep(BRIEF);
+        });
     rig.close();
     assertThat(takeReport()).contains("1 fibers did not end");
     lock.unlock();
@@ -182,21 +173,16 @@ class HazardTest extends OnFibers {
           };
       try (Loop own = Loop.open()) {
         // A thread that a fiber starts has the loop's scheduler, and closing does not wait for it.
-        Fibers.spawn(own, () -> startVirtual(sleeper));
+        Fibers.spawn(own, () -> Thread.startVirtualThread(sleeper));
         own.step();
-        Rig.inBackground(
-            () -> {
-              for (int i = 0; i < 20; i++, Thread.yield()) wake.release();
-              return null;
-            });
+        Rig.inBackground(() -> {
+          for (int i = 0; i < 20; i++, Thread.yield()) wake.release();
+          return null;
+        });
       }
       finished.await();
       assertThat(wake.availablePermits()).isZero();
     }
-  }
-
-  static Thread startVirtual(Runnable task) throws Exception {
-    return (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
   }
 
   @Test
@@ -238,7 +224,7 @@ class HazardTest extends OnFibers {
         Await.stepUntil(own, "it has read", first::isDone);
         for (int i = 0; i < 100; i++) {
           var read = new FutureTask<>(() -> near.getInputStream().read());
-          awaitParked(startVirtual(read));
+          awaitParked(Thread.startVirtualThread(read));
           far.getOutputStream().write(1);
           Await.result(read);
         }

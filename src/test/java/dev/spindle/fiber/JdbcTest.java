@@ -17,11 +17,8 @@ import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 /** An HTTP gateway on fibers in front of a real PostgreSQL. */
-@EnabledForJreRange(min = JRE.JAVA_21)
 class JdbcTest extends OnFibers {
   private static Postgres postgres;
 

@@ -19,11 +19,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 /** Code that knows nothing of Spindle parks its fiber, and not the loop. */
-@EnabledForJreRange(min = JRE.JAVA_21)
 class JdkBlockingTest extends OnFibers {
   private static Path kernelThread() throws Exception {
     return Files.readSymbolicLink(Path.of("/proc/thread-self"));
@@ -33,14 +30,13 @@ class JdkBlockingTest extends OnFibers {
     Path home = rig.call(JdkBlockingTest::kernelThread);
     CountDownLatch begun = new CountDownLatch(1);
     Fiber<T> fiber =
-        spawn(
-            () -> {
-              begun.countDown();
-              T value = blocking.call();
-              assertThat(kernelThread()).isEqualTo(home);
-              assertThat(loop.isCurrent()).isTrue();
-              return value;
-            });
+        spawn(() -> {
+          begun.countDown();
+          T value = blocking.call();
+          assertThat(kernelThread()).isEqualTo(home);
+          assertThat(loop.isCurrent()).isTrue();
+          return value;
+        });
     begun.await();
     ping(echoServer());
     assertThat(fiber.isDone()).isFalse();
@@ -52,11 +48,10 @@ class JdkBlockingTest extends OnFibers {
   void aSocketThatCallsTheSameLoop() throws Exception {
     CountDownLatch answer = new CountDownLatch(1);
     Address server =
-        serve(
-            peer -> {
-              answer.await();
-              peer.write("x");
-            });
+        serve(peer -> {
+          answer.await();
+          peer.write("x");
+        });
     Callable<Integer> call =
         () -> {
           try (Socket socket = Rig.connect(server)) {
@@ -70,12 +65,11 @@ class JdkBlockingTest extends OnFibers {
   void anHttpClientThatCallsTheSameLoop() throws Exception {
     CountDownLatch answer = new CountDownLatch(1);
     Address server =
-        serve(
-            peer -> {
-              peer.read(Decoder.delimited(new byte[] {13, 10, 13, 10}, 4096));
-              answer.await();
-              peer.write("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi");
-            });
+        serve(peer -> {
+          peer.read(Decoder.delimited(new byte[] {13, 10, 13, 10}, 4096));
+          answer.await();
+          peer.write("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi");
+        });
     HttpRequest request = HttpRequest.newBuilder(URI.create("http://" + server)).build();
     Callable<String> get =
         () -> HttpClient.newHttpClient().send(request, BodyHandlers.ofString()).body();
@@ -112,17 +106,15 @@ class JdkBlockingTest extends OnFibers {
   }
 
   @Test
-  @EnabledForJreRange(min = JRE.JAVA_24)
   void aMonitor() throws Exception {
     CountDownLatch release = new CountDownLatch(1);
     Object monitor = new Object();
     Fiber<Void> holder =
-        parked(
-            () -> {
-              synchronized (monitor) {
-                release.await();
-              }
-            });
+        parked(() -> {
+          synchronized (monitor) {
+            release.await();
+          }
+        });
     Callable<Boolean> enter =
         () -> {
           synchronized (monitor) {

@@ -13,11 +13,8 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 /** Running, stepping and closing a loop that has fibers. */
-@EnabledForJreRange(min = JRE.JAVA_21)
 class LoopLifeTest extends OnFibers {
   @Test
   void aSteppedLoopSleepsByItsOwnClock() throws Exception {
@@ -67,13 +64,12 @@ class LoopLifeTest extends OnFibers {
             parked(new Channel<>(loop, 1)::receive),
             parked(listener::accept),
             parked(() -> Fibers.within(LONG, () -> Fibers.sleep(LONG))),
-            parked(
-                () -> {
-                  try (Scope scope = Scope.open()) {
-                    scope.spawn(() -> Fibers.sleep(LONG));
-                    scope.join();
-                  }
-                }));
+            parked(() -> {
+              try (Scope scope = Scope.open()) {
+                scope.spawn(() -> Fibers.sleep(LONG));
+                scope.join();
+              }
+            }));
     rig.close();
     assertThat(ours).allMatch(Fiber::isDone);
     for (Fiber<Void> each : ours) assertThat(failure(each)).hasMessage("the loop closed");
@@ -93,12 +89,11 @@ class LoopLifeTest extends OnFibers {
   @Test
   void aLoopOnAVirtualThreadRefusesFibers() throws Exception {
     Fiber<Void> nested =
-        spawn(
-            () -> {
-              try (Loop inner = Loop.open()) {
-                Fibers.spawn(inner, () -> 1);
-              }
-            });
+        spawn(() -> {
+          try (Loop inner = Loop.open()) {
+            Fibers.spawn(inner, () -> 1);
+          }
+        });
     assertThat(failure(nested)).hasMessageContaining("open it on a platform thread");
   }
 

@@ -30,12 +30,11 @@ abstract class OnFibers {
   }
 
   <T> Fiber<T> spawn(Callable<T> body) throws Exception {
-    return rig.call(
-        () -> {
-          Fiber<T> fiber = Fibers.spawn(loop, body);
-          fiber.result();
-          return fiber;
-        });
+    return rig.call(() -> {
+      Fiber<T> fiber = Fibers.spawn(loop, body);
+      fiber.result();
+      return fiber;
+    });
   }
 
   Fiber<Void> spawn(Fibers.Task body) throws Exception {

@@ -20,10 +20,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
-@EnabledForJreRange(min = JRE.JAVA_21)
 class ServeTest extends OnFibers {
   private static void shout(BlockingConnection peer) throws Exception {
     var lines = Decoder.lines(1024);
@@ -39,13 +36,12 @@ class ServeTest extends OnFibers {
   @Test
   void aFailureIsAResetAfterEarlierRepliesEvenIfUnwindingClosedTheStream() throws Exception {
     Address server =
-        serve(
-            peer -> {
-              try (OutputStream out = peer.outputStream()) {
-                out.write('a');
-                throw new IllegalStateException("a bug");
-              }
-            });
+        serve(peer -> {
+          try (OutputStream out = peer.outputStream()) {
+            out.write('a');
+            throw new IllegalStateException("a bug");
+          }
+        });
     try (Socket client = Rig.connect(server)) {
       assertThat(client.getInputStream().read()).isEqualTo('a');
       assertThatThrownBy(client.getInputStream()::read).isInstanceOf(SocketException.class);
@@ -93,16 +89,15 @@ class ServeTest extends OnFibers {
   @Test
   void aCloseByAnotherFiberIsACleanEnd() throws Exception {
     Address server =
-        serve(
-            peer -> {
-              Fibers.spawn(
-                  loop,
-                  () -> {
-                    peer.write("goodbye");
-                    peer.close();
-                  });
-              peer.awaitInput();
-            });
+        serve(peer -> {
+          Fibers.spawn(
+              loop,
+              () -> {
+                peer.write("goodbye");
+                peer.close();
+              });
+          peer.awaitInput();
+        });
     try (Socket client = Rig.connect(server)) {
       assertThat(client.getInputStream().readAllBytes()).asString().isEqualTo("goodbye");
     }
@@ -137,13 +132,12 @@ class ServeTest extends OnFibers {
   void aFiberAcceptsUntilItsListenerCloses() throws Exception {
     var listener = rig.call(() -> BlockingListener.open(loop, Address.loopback(0)));
     Fiber<Void> acceptor =
-        parked(
-            () -> {
-              while (true) {
-                Connection accepted = listener.accept();
-                Fibers.serve(accepted, peer -> peer.transferTo(peer));
-              }
-            });
+        parked(() -> {
+          while (true) {
+            Connection accepted = listener.accept();
+            Fibers.serve(accepted, peer -> peer.transferTo(peer));
+          }
+        });
     ping(listener.address());
     ping(listener.address());
     rig.run(listener::close);
@@ -157,24 +151,22 @@ class ServeTest extends OnFibers {
     AtomicLong read = new AtomicLong();
     AtomicLong longestRun = new AtomicLong();
     Address sink =
-        serve(
-            peer -> {
-              long turn = -1;
-              long run = 0;
-              for (byte[] one = new byte[1]; peer.read(one) > 0; read.incrementAndGet()) {
-                run = turn == loop.turns() ? run + 1 : 0;
-                turn = loop.turns();
-                longestRun.accumulateAndGet(run, Math::max);
-              }
-            });
+        serve(peer -> {
+          long turn = -1;
+          long run = 0;
+          for (byte[] one = new byte[1]; peer.read(one) > 0; read.incrementAndGet()) {
+            run = turn == loop.turns() ? run + 1 : 0;
+            turn = loop.turns();
+            longestRun.accumulateAndGet(run, Math::max);
+          }
+        });
     Address echo = serve(OnFibers::echo);
     try (Socket streamer = Rig.connect(sink)) {
       Future<?> stream =
-          Rig.inBackground(
-              () -> {
-                streamer.getOutputStream().write(new byte[256 << 10]);
-                return null;
-              });
+          Rig.inBackground(() -> {
+            streamer.getOutputStream().write(new byte[256 << 10]);
+            return null;
+          });
       for (int i = 0; i < 10; i++) ping(echo);
       Await.result(stream);
       Await.until("all is read", () -> read.get() == 256 << 10);
@@ -187,16 +179,15 @@ class ServeTest extends OnFibers {
     AtomicBoolean stop = new AtomicBoolean();
     Channel<Integer> channel = new Channel<>(loop, 1);
     Fiber<Void> busy =
-        spawn(
-            () -> {
-              try (Scope scope = Scope.open()) {
-                scope.spawn(() -> repeat(() -> channel.send(1)));
-                scope.spawn(() -> repeat(channel::receive));
-                scope.spawn(() -> repeat(Fibers::yield));
-                scope.spawn(() -> repeat(() -> Fibers.spawn(loop, () -> 1).join()));
-                while (!stop.get()) Fibers.sleep(BRIEF);
-              }
-            });
+        spawn(() -> {
+          try (Scope scope = Scope.open()) {
+            scope.spawn(() -> repeat(() -> channel.send(1)));
+            scope.spawn(() -> repeat(channel::receive));
+            scope.spawn(() -> repeat(Fibers::yield));
+            scope.spawn(() -> repeat(() -> Fibers.spawn(loop, () -> 1).join()));
+            while (!stop.get()) Fibers.sleep(BRIEF);
+          }
+        });
     Address echo = serve(OnFibers::echo);
     for (int i = 0; i < 10; i++) ping(echo);
     stop.set(true);

@@ -23,32 +23,28 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 /** Spawn, join, scopes, deadlines and channels. */
-@EnabledForJreRange(min = JRE.JAVA_21)
 class StructureTest extends OnFibers {
   private final List<String> events = new ArrayList<>();
 
   @Test
   void fibersStartAfterTheirSpawnerParksAndYieldInOrder() throws Exception {
-    onFiber(
-        () -> {
-          List<Fiber<Void>> both = new ArrayList<>();
-          for (String name : List.of("a", "b")) {
-            both.add(
-                Fibers.spawn(
-                    loop,
-                    () -> {
-                      events.add(name + 1);
-                      Fibers.yield();
-                      events.add(name + 2);
-                    }));
-          }
-          events.add("spawned");
-          for (Fiber<Void> each : both) each.join();
-        });
+    onFiber(() -> {
+      List<Fiber<Void>> both = new ArrayList<>();
+      for (String name : List.of("a", "b")) {
+        both.add(
+            Fibers.spawn(
+                loop,
+                () -> {
+                  events.add(name + 1);
+                  Fibers.yield();
+                  events.add(name + 2);
+                }));
+      }
+      events.add("spawned");
+      for (Fiber<Void> each : both) each.join();
+    });
     assertThat(events).containsExactly("spawned", "a1", "b1", "a2", "b2");
   }
 
@@ -121,11 +117,10 @@ class StructureTest extends OnFibers {
 
   @Test
   void aScopeGathersResultsUnderADeadline() throws Exception {
-    onFiber(
-        () -> {
-          String page = Fibers.within(Duration.ofMinutes(1), () -> page());
-          assertThat(page).isEqualTo("user basket");
-        });
+    onFiber(() -> {
+      String page = Fibers.within(Duration.ofMinutes(1), () -> page());
+      assertThat(page).isEqualTo("user basket");
+    });
   }
 
   private void sleepUntilStopped() throws InterruptedException {
@@ -139,15 +134,14 @@ class StructureTest extends OnFibers {
   @Test
   void theFirstFailureInAScopeCancelsTheRest() throws Exception {
     Fiber<Void> parent =
-        spawn(
-            () -> {
-              try (Scope scope = Scope.open()) {
-                scope.spawn(this::sleepUntilStopped);
-                scope.spawn(() -> Integer.parseInt("first"));
-                scope.spawn(() -> Integer.parseInt("second"));
-                scope.join();
-              }
-            });
+        spawn(() -> {
+          try (Scope scope = Scope.open()) {
+            scope.spawn(this::sleepUntilStopped);
+            scope.spawn(() -> Integer.parseInt("first"));
+            scope.spawn(() -> Integer.parseInt("second"));
+            scope.join();
+          }
+        });
     Throwable first = failure(parent).getCause();
     assertThat(first).hasMessageContaining("first");
     assertThat(first.getSuppressed()).singleElement().asString().contains("second");
@@ -156,12 +150,11 @@ class StructureTest extends OnFibers {
 
   @Test
   void aScopeThatIsNotJoinedReportsItsFailure() throws Exception {
-    onFiber(
-        () -> {
-          try (Scope scope = Scope.open()) {
-            scope.spawn(() -> Integer.parseInt("unseen"));
-          }
-        });
+    onFiber(() -> {
+      try (Scope scope = Scope.open()) {
+        scope.spawn(() -> Integer.parseInt("unseen"));
+      }
+    });
     assertThat(takeReport()).contains("unseen");
   }
 
@@ -174,17 +167,16 @@ class StructureTest extends OnFibers {
             scope.join();
           }
         };
-    onFiber(
-        () -> {
-          assertThatThrownBy(() -> Fibers.within(BRIEF, slow))
-              .isInstanceOf(TimeoutException.class)
-              .hasMessage("not done within 5 ms");
-          assertThat(events).containsExactly("stopped");
-          assertThatThrownBy(() -> Fibers.within(BRIEF, this::sleepUntilStopped))
-              .isInstanceOf(TimeoutException.class);
-          Thread.sleep(1);
-          Fibers.sleep(BRIEF);
-        });
+    onFiber(() -> {
+      assertThatThrownBy(() -> Fibers.within(BRIEF, slow))
+          .isInstanceOf(TimeoutException.class)
+          .hasMessage("not done within 5 ms");
+      assertThat(events).containsExactly("stopped");
+      assertThatThrownBy(() -> Fibers.within(BRIEF, this::sleepUntilStopped))
+          .isInstanceOf(TimeoutException.class);
+      Thread.sleep(1);
+      Fibers.sleep(BRIEF);
+    });
   }
 
   @Test
@@ -207,19 +199,17 @@ class StructureTest extends OnFibers {
   void aChannelHoldsItsSenderBackAndDrainsAfterClosing() throws Exception {
     Channel<Integer> channel = new Channel<>(loop, 3);
     List<Integer> sent = new ArrayList<>();
-    parked(
-        () -> {
-          try (channel) {
-            for (int i = 0; i < 1000; sent.add(i++)) channel.send(i);
-          }
-        });
+    parked(() -> {
+      try (channel) {
+        for (int i = 0; i < 1000; sent.add(i++)) channel.send(i);
+      }
+    });
     assertThat(rig.call(sent::size)).isEqualTo(3);
     assertThat(rig.call(() -> channel.trySend(-1))).isFalse();
     List<Integer> received = new ArrayList<>();
-    onFiber(
-        () -> {
-          for (Integer item; (item = channel.receive()) != null; ) received.add(item);
-        });
+    onFiber(() -> {
+      for (Integer item; (item = channel.receive()) != null; ) received.add(item);
+    });
     assertThat(received).isEqualTo(IntStream.range(0, 1000).boxed().toList());
   }
 

@@ -12,8 +12,6 @@ import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 class ThreadConnectionTest extends BlockingContract {
   @Override
@@ -38,11 +36,10 @@ class ThreadConnectionTest extends BlockingContract {
   void aSmallWriteDoesNotWaitForTheLoopAndStillPrecedesAClose() throws Exception {
     near.write("a");
     CompletableFuture<Void> held = new CompletableFuture<>();
-    loop.execute(
-        () -> {
-          held.join();
-          near.close();
-        });
+    loop.execute(() -> {
+      held.join();
+      near.close();
+    });
     try {
       near.write("b");
     } finally {
@@ -64,15 +61,5 @@ class ThreadConnectionTest extends BlockingContract {
             });
     assertThat(Arrays.mismatch(far.getInputStream().readAllBytes(), all)).isNegative();
     Await.result(writer.end());
-  }
-
-  @Test
-  @EnabledForJreRange(max = JRE.JAVA_20)
-  void startingAFiberNamesTheJdkThatItNeedsAndHarmsNothing() throws Exception {
-    assertThatThrownBy(() -> spawn(() -> 1))
-        .cause()
-        .isInstanceOf(UnsupportedOperationException.class)
-        .hasMessageStartingWith("fibers need JDK 21 or later, and this is JDK 1");
-    ping(echoServer());
   }
 }

@@ -23,11 +23,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 /** The ways to end a wait, against each other. Whichever wins, nothing is lost or done twice. */
-@EnabledForJreRange(min = JRE.JAVA_21)
 class WakeUpRaceTest extends OnFibers {
   private static final Duration INSTANT = Duration.ofNanos(30_000);
 
@@ -88,13 +85,12 @@ class WakeUpRaceTest extends OnFibers {
     try (Socket client = Rig.connect(listener.address())) {
       BlockingConnection peer = Await.result(accepted);
       peer.readTimeout(INSTANT);
-      Rig.inBackground(
-          () -> {
-            for (int at = 0; at < sent.length; at += 30, LockSupport.parkNanos(1)) {
-              client.getOutputStream().write(sent, at, 30);
-            }
-            return null;
-          });
+      Rig.inBackground(() -> {
+        for (int at = 0; at < sent.length; at += 30, LockSupport.parkNanos(1)) {
+          client.getOutputStream().write(sent, at, 30);
+        }
+        return null;
+      });
       byte[] piece = new byte[20];
       Fibers.Task reader =
           () -> {
@@ -112,17 +108,16 @@ class WakeUpRaceTest extends OnFibers {
     for (int round = 0; round < 300; round++) {
       AtomicInteger waits = new AtomicInteger();
       Fiber<Void> fiber =
-          spawn(
-              () -> {
-                for (; ; waits.incrementAndGet()) {
-                  try {
-                    // The JDK's own wait hears of a cancellation only through the interrupt status.
-                    Fibers.within(INSTANT, () -> Thread.sleep(LONG.toMillis()));
-                  } catch (TimeoutException expected) {
-                    // The deadline won.
-                  }
-                }
-              });
+          spawn(() -> {
+            for (; ; waits.incrementAndGet()) {
+              try {
+                // The JDK's own wait hears of a cancellation only through the interrupt status.
+                Fibers.within(INSTANT, () -> Thread.sleep(LONG.toMillis()));
+              } catch (TimeoutException _) {
+                // The deadline won.
+              }
+            }
+          });
       for (int wanted = random.nextInt(3); waits.get() < wanted; ) Thread.yield();
       fiber.cancel();
       assertThat(failure(fiber)).isInstanceOf(InterruptedException.class);
@@ -173,7 +168,7 @@ class WakeUpRaceTest extends OnFibers {
   private static void ignoringFailure(Fibers.Task call) throws Exception {
     try {
       call.run();
-    } catch (IOException expected) {
+    } catch (IOException _) {
       // Any of the blows may be the cause. Another exception, or none and no return, is a fault.
     }
   }

@@ -36,8 +36,7 @@ class HttpClientsTest {
   @BeforeAll
   static void start() throws Exception {
     Files.write(root.resolve("large.bin"), CONTENT);
-    boolean fibers = Runtime.version().feature() >= 21;
-    for (String style : fibers ? List.of("callback", "fiber") : List.of("callback")) {
+    for (String style : List.of("callback", "fiber")) {
       SERVERS.add(Child.tool("http", "--listen", "0", "--root", root.toString(), "--style", style));
     }
     for (Child server : SERVERS) URLS.add("http://" + server.address());
@@ -144,7 +143,7 @@ class HttpClientsTest {
           }
         }
         """;
-    String back = URLS.get(URLS.size() - 1).substring("http://".length());
+    String back = URLS.getLast().substring("http://".length());
     Path file = Files.writeString(scratch.resolve("nginx.conf"), config.formatted(socket, back));
     try (Child nginx =
         Child.program("nginx", "-e", "stderr", "-p", scratch + "/", "-c", "" + file)) {

@@ -18,10 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
-@EnabledForJreRange(min = JRE.JAVA_21)
 class HttpFiberTest extends ServerContract {
   @Override
   void serve(Connection connection, HttpLimits limits, HttpHandler handler) {
@@ -55,12 +52,11 @@ class HttpFiberTest extends ServerContract {
     Set<Fiber<?>> fibers = ConcurrentHashMap.newKeySet();
     Set<Long> turns = ConcurrentHashMap.newKeySet();
     Wire client =
-        start(
-            e -> {
-              fibers.add(Fiber.current());
-              turns.add(e.connection().loop().turns());
-              e.respond(204);
-            });
+        start(e -> {
+          fibers.add(Fiber.current());
+          turns.add(e.connection().loop().turns());
+          e.respond(204);
+        });
     client.send(head("GET /").repeat(32));
     for (int i = 0; i < 32; i++) assertThat(client.read().status()).isEqualTo(204);
     assertThat(turns).hasSize(1);
@@ -73,12 +69,11 @@ class HttpFiberTest extends ServerContract {
   void plainReadsAndWritesCopyALargeBody() throws Exception {
     byte[] content = Rig.randomBytes(12 << 20);
     Wire client =
-        start(
-            e -> {
-              e.begin(200, null, Exchange.UNKNOWN_LENGTH);
-              byte[] buffer = new byte[5000];
-              for (int n; (n = e.input().read(buffer)) >= 0; ) e.output().write(buffer, 0, n);
-            });
+        start(e -> {
+          e.begin(200, null, Exchange.UNKNOWN_LENGTH);
+          byte[] buffer = new byte[5000];
+          for (int n; (n = e.input().read(buffer)) >= 0; ) e.output().write(buffer, 0, n);
+        });
     client.send(head("PUT /", CHUNKED) + Integer.toHexString(content.length) + "\r\n");
     var upload = Rig.inBackground(() -> client.send(content).send("\r\n0\r\n\r\n"));
     assertThat(client.read().body()).isEqualTo(content);
@@ -89,15 +84,14 @@ class HttpFiberTest extends ServerContract {
   void anEndlessWriterStopsForHeadAndWhenTheClientLeaves() throws Exception {
     Set<String> stopped = ConcurrentHashMap.newKeySet();
     Wire client =
-        start(
-            e -> {
-              e.begin(200, null, Exchange.UNKNOWN_LENGTH);
-              try (OutputStream out = e.output()) {
-                while (true) out.write(new byte[8192]);
-              } finally {
-                stopped.add(e.method());
-              }
-            });
+        start(e -> {
+          e.begin(200, null, Exchange.UNKNOWN_LENGTH);
+          try (OutputStream out = e.output()) {
+            while (true) out.write(new byte[8192]);
+          } finally {
+            stopped.add(e.method());
+          }
+        });
     assertThat(client.ask("HEAD /").status()).isEqualTo(200);
     client.send(head("GET /")).in.skipNBytes(8 << 20);
     client.close();
@@ -107,14 +101,13 @@ class HttpFiberTest extends ServerContract {
   @Test
   void aFailureInsideTryWithResourcesDoesNotPassForAWholeReply() throws Exception {
     Wire client =
-        start(
-            e -> {
-              e.begin(200, null, Exchange.UNKNOWN_LENGTH);
-              try (OutputStream out = e.output()) {
-                out.write(1);
-                throw new IOException("the disk failed");
-              }
-            });
+        start(e -> {
+          e.begin(200, null, Exchange.UNKNOWN_LENGTH);
+          try (OutputStream out = e.output()) {
+            out.write(1);
+            throw new IOException("the disk failed");
+          }
+        });
     assertThatThrownBy(() -> client.ask("GET /")).isInstanceOf(SocketException.class);
     assertThat(takeReports()).singleElement().asString().contains("the disk failed");
   }
@@ -122,14 +115,13 @@ class HttpFiberTest extends ServerContract {
   @Test
   void aDeadlineEndsAWaitForTheBody() throws Exception {
     Wire client =
-        start(
-            e -> {
-              try {
-                Fibers.within(Duration.ofMillis(10), () -> e.input().read());
-              } catch (TimeoutException late) {
-                e.respond(408);
-              }
-            });
+        start(e -> {
+          try {
+            Fibers.within(Duration.ofMillis(10), () -> e.input().read());
+          } catch (TimeoutException late) {
+            e.respond(408);
+          }
+        });
     assertThat(client.ask("PUT /", "Content-Length: 1").status()).isEqualTo(408);
   }
 

@@ -169,15 +169,14 @@ class HttpFilesTest {
     write("inner/index.html", "public");
     AtomicBoolean done = new AtomicBoolean();
     Future<?> swapping =
-        Rig.inBackground(
-            () -> {
-              for (int i = 0; i < 200_000 && !done.get(); i++) {
-                Path link = root.resolve("next");
-                Files.createSymbolicLink(link, Path.of(i % 2 == 0 ? "inner" : "../site2"));
-                Files.move(link, root.resolve("moving"), StandardCopyOption.ATOMIC_MOVE);
-              }
-              return null;
-            });
+        Rig.inBackground(() -> {
+          for (int i = 0; i < 200_000 && !done.get(); i++) {
+            Path link = root.resolve("next");
+            Files.createSymbolicLink(link, Path.of(i % 2 == 0 ? "inner" : "../site2"));
+            Files.move(link, root.resolve("moving"), StandardCopyOption.ATOMIC_MOVE);
+          }
+          return null;
+        });
     try {
       for (int i = 0; i < 500; i++) {
         assertThat(client.ask("GET /files/moving/").text()).isIn("public", "Not Found\n");

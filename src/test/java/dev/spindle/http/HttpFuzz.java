@@ -54,7 +54,7 @@ public final class HttpFuzz {
 
   public static void fuzzerTestOneInput(byte[] input) throws Exception {
     List<ReferenceRequest> requests = ReferenceRequest.allOf(new String(input, ISO_8859_1));
-    boolean onFiber = Runtime.version().feature() >= 21 && Arrays.hashCode(input) % 4 == 0;
+    boolean onFiber = Arrays.hashCode(input) % 4 == 0;
     try (Loop loop = Loop.open()) {
       List<String> reports = new ArrayList<>();
       loop.onError((problem, cause) -> reports.add(problem + ": " + cause));

@@ -231,10 +231,9 @@ class HttpParsingTest {
     return good.list()
         .ofMinSize(1)
         .ofMaxSize(6)
-        .flatMap(
-            first ->
-                Arbitraries.oneOf(good, Arbitraries.of(bad))
-                    .map(last -> String.join("", first) + last));
+        .flatMap(first ->
+            Arbitraries.oneOf(good, Arbitraries.of(bad))
+                .map(last -> String.join("", first) + last));
   }
 
   @Property(tries = 300, seed = "9112")

@@ -42,7 +42,7 @@ abstract class LimitsContract {
 
   Wire connect() throws IOException {
     clients.add(new Wire(listener.address()));
-    return clients.get(clients.size() - 1);
+    return clients.getLast();
   }
 
   List<String> takeReports() throws Exception {

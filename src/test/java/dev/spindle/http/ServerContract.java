@@ -29,16 +29,15 @@ abstract class ServerContract extends LimitsContract {
   @Test
   void pipelinedRepliesKeepTheirOrderHoweverTheyAreMade() throws Exception {
     Wire client =
-        start(
-            e -> {
-              Runnable reply = () -> e.respond(200, TEXT, e.target());
-              switch (e.path()) {
-                case "/timer" -> e.connection().loop().after(Duration.ofMillis(3), reply);
-                case "/worker" -> e.offload(e::target, text -> e.respond(200, TEXT, text));
-                case "/body" -> e.readBody(body -> reply.run());
-                default -> reply.run();
-              }
-            });
+        start(e -> {
+          Runnable reply = () -> e.respond(200, TEXT, e.target());
+          switch (e.path()) {
+            case "/timer" -> e.connection().loop().after(Duration.ofMillis(3), reply);
+            case "/worker" -> e.offload(e::target, text -> e.respond(200, TEXT, text));
+            case "/body" -> e.readBody(body -> reply.run());
+            default -> reply.run();
+          }
+        });
     List<String> paths = List.of("/timer?", "/now?", "/now?", "/worker?", "/body?");
     StringBuilder batch = new StringBuilder();
     for (int i = 0; i < 300; i++) batch.append(head("GET " + paths.get(i % 5) + i));
@@ -50,11 +49,10 @@ abstract class ServerContract extends LimitsContract {
   @Test
   void repliesOfOneLengthAreWholeAroundOthersThatStateNone() throws Exception {
     Wire client =
-        start(
-            e -> {
-              if (e.pathIs("/chunked")) stream(e, 200, Exchange.UNKNOWN_LENGTH);
-              else e.respond(200, e.pathIs("/csv") ? "text/csv" : TEXT, "same");
-            });
+        start(e -> {
+          if (e.pathIs("/chunked")) stream(e, 200, Exchange.UNKNOWN_LENGTH);
+          else e.respond(200, e.pathIs("/csv") ? "text/csv" : TEXT, "same");
+        });
     for (String target : List.of("/", "/", "/chunked", "/", "/csv", "/")) {
       String body = client.ask("GET " + target).text();
       assertThat(body.equals("same")).as(target).isEqualTo(!target.equals("/chunked"));
@@ -99,12 +97,11 @@ abstract class ServerContract extends LimitsContract {
   void eachSmallReplyLeavesInOneSegmentWithNoDelay() throws Exception {
     CompletableFuture<Integer> socket = new CompletableFuture<>();
     Wire client =
-        start(
-            e -> {
-              socket.complete(Net.descriptor(e.connection()));
-              if (e.pathIs("/chunked")) stream(e, 200, Exchange.UNKNOWN_LENGTH);
-              else e.respond(200, TEXT, "x".repeat(Integer.parseInt(e.query())));
-            });
+        start(e -> {
+          socket.complete(Net.descriptor(e.connection()));
+          if (e.pathIs("/chunked")) stream(e, 200, Exchange.UNKNOWN_LENGTH);
+          else e.respond(200, TEXT, "x".repeat(Integer.parseInt(e.query())));
+        });
     List<String> targets = List.of("/?0", "/?13", "/?2000", "/chunked");
     for (int i = 0; i < 20; i++) {
       assertThat(client.ask("GET " + targets.get(i % 4)).status()).isEqualTo(200);
@@ -148,11 +145,10 @@ abstract class ServerContract extends LimitsContract {
   void nothingAfterConnectionCloseIsHandled() throws Exception {
     List<String> seen = new CopyOnWriteArrayList<>();
     Wire client =
-        start(
-            e -> {
-              seen.add(e.path());
-              e.respond(204);
-            });
+        start(e -> {
+          seen.add(e.path());
+          e.respond(204);
+        });
     client.send(head("GET /a", "Connection: x, Close") + head("GET /b"));
     assertThat(client.read().headers()).containsEntry("Connection", "close");
     client.expectEnd();
@@ -213,11 +209,10 @@ abstract class ServerContract extends LimitsContract {
   void aBodyThatWasAskedForStillArrivesAfterAnEarlyReply() throws Exception {
     CompletableFuture<byte[]> body = new CompletableFuture<>();
     Wire client =
-        start(
-            e -> {
-              e.readBody(body::complete);
-              e.respond(202);
-            });
+        start(e -> {
+          e.readBody(body::complete);
+          e.respond(202);
+        });
     assertThat(client.ask("POST /", "Content-Length: 2").status()).isEqualTo(202);
     assertThat(client.send("hi").ask("GET /").status()).isEqualTo(202);
     assertThat(Await.result(body)).asString().isEqualTo("hi");
@@ -228,11 +223,10 @@ abstract class ServerContract extends LimitsContract {
     byte[] content = Rig.randomBytes(24 << 20);
     CompletableFuture<Connection> served = new CompletableFuture<>();
     Wire client =
-        start(
-            e -> {
-              served.complete(e.connection());
-              echoStreamed(e);
-            });
+        start(e -> {
+          served.complete(e.connection());
+          echoStreamed(e);
+        });
     client.send(head("POST /", "Content-Length: " + content.length));
     Future<Wire> upload = Rig.inBackground(() -> client.send(content));
     Connection connection = Await.result(served);
@@ -247,12 +241,11 @@ abstract class ServerContract extends LimitsContract {
     byte[] content = Rig.randomBytes(1 << 20);
     AtomicLong mostQueued = new AtomicLong();
     Wire client =
-        start(
-            e -> {
-              mostQueued.accumulateAndGet(e.connection().queuedBytes(), Math::max);
-              if (e.pathIs("/now")) e.respond(200, null, content);
-              else e.offload(() -> content, bytes -> e.respond(200, null, bytes));
-            });
+        start(e -> {
+          mostQueued.accumulateAndGet(e.connection().queuedBytes(), Math::max);
+          if (e.pathIs("/now")) e.respond(200, null, content);
+          else e.offload(() -> content, bytes -> e.respond(200, null, bytes));
+        });
     client.send(head("GET /now").repeat(15) + head("GET /later").repeat(15));
     for (int i = 0; i < 30; i++) assertThat(client.read().body()).isEqualTo(content);
     assertThat(mostQueued.get()).isLessThanOrEqualTo(64 * 1024);
@@ -262,17 +255,16 @@ abstract class ServerContract extends LimitsContract {
   void aProducerGoesOnWhenOutputDrainsAndHearsWhenTheClientLeaves() throws Exception {
     CompletableFuture<Boolean> aborted = new CompletableFuture<>();
     Wire client =
-        start(
-            e -> {
-              Exchange.Action produce =
-                  () -> {
-                    while (e.isWritable()) e.write(new byte[32 * 1024]);
-                  };
-              e.begin(200, null, Exchange.UNKNOWN_LENGTH);
-              e.onDrain(produce);
-              e.onAbort(() -> aborted.complete(e.write("more")));
-              e.offload(() -> null, nothing -> produce.run());
-            });
+        start(e -> {
+          Exchange.Action produce =
+              () -> {
+                while (e.isWritable()) e.write(new byte[32 * 1024]);
+              };
+          e.begin(200, null, Exchange.UNKNOWN_LENGTH);
+          e.onDrain(produce);
+          e.onAbort(() -> aborted.complete(e.write("more")));
+          e.offload(() -> null, nothing -> produce.run());
+        });
     client.send(head("GET /")).in.skipNBytes(16 << 20);
     client.close();
     assertThat(Await.result(aborted)).isFalse();
@@ -282,15 +274,14 @@ abstract class ServerContract extends LimitsContract {
   void aStreamedBodyWaitsForOffloadedWork() throws Exception {
     AtomicLong stored = new AtomicLong();
     Wire client =
-        start(
-            e ->
-                e.streamBody(
-                    piece -> {
-                      byte[] bytes = piece.readBytes();
-                      long at = stored.get();
-                      e.offload(() -> at + bytes.length, stored::set);
-                    },
-                    () -> e.respond(200, TEXT, "" + stored.get())));
+        start(e ->
+            e.streamBody(
+                piece -> {
+                  byte[] bytes = piece.readBytes();
+                  long at = stored.get();
+                  e.offload(() -> at + bytes.length, stored::set);
+                },
+                () -> e.respond(200, TEXT, "" + stored.get())));
     client.send(head("PUT /", "Content-Length: 3000000")).send(new byte[3_000_000]);
     assertThat(client.read().text()).isEqualTo("3000000");
   }
@@ -298,13 +289,12 @@ abstract class ServerContract extends LimitsContract {
   @Test
   void aHandlerThatThrowsGivesABare500AndTheConnectionGoesOn() throws Exception {
     Wire client =
-        start(
-            e -> {
-              e.addHeader("Set-Cookie", "secret");
-              if (e.pathIs("/refused")) throw new HttpException(409, "taken");
-              if (e.pathIs("/later")) e.offload(() -> Integer.parseInt("secret"), n -> {});
-              else throw new IOException("secret");
-            });
+        start(e -> {
+          e.addHeader("Set-Cookie", "secret");
+          if (e.pathIs("/refused")) throw new HttpException(409, "taken");
+          if (e.pathIs("/later")) e.offload(() -> Integer.parseInt("secret"), n -> {});
+          else throw new IOException("secret");
+        });
     for (String start : List.of("GET /now", "GET /later")) {
       Answer answer = client.ask(start);
       assertThat(answer.status()).isEqualTo(500);
@@ -317,10 +307,9 @@ abstract class ServerContract extends LimitsContract {
   @Test
   void aReplyThatFailsHalfWayIsResetAfterTheEarlierOnes() throws Exception {
     Wire client =
-        start(
-            e -> {
-              stream(e, 200, Long.parseLong(e.query()));
-            });
+        start(e -> {
+          stream(e, 200, Long.parseLong(e.query()));
+        });
     for (String length : List.of("3", "5")) {
       client.send(head("GET /?4") + head("GET /?" + length));
       assertThat(client.read().text()).isEqualTo("abcd");
@@ -333,15 +322,14 @@ abstract class ServerContract extends LimitsContract {
   @Test
   void textThatWouldBreakTheHeadIsRefused() throws Exception {
     Wire client =
-        start(
-            e -> {
-              String text = e.path().substring(1);
-              switch (e.query()) {
-                case "value" -> e.addHeader("Location", text).respond(302);
-                case "name" -> e.addHeader(text, "1").respond(200);
-                default -> e.respond(200, text, "");
-              }
-            });
+        start(e -> {
+          String text = e.path().substring(1);
+          switch (e.query()) {
+            case "value" -> e.addHeader("Location", text).respond(302);
+            case "name" -> e.addHeader(text, "1").respond(200);
+            default -> e.respond(200, text, "");
+          }
+        });
     for (String target :
         List.of(
             "a%0d%0aX:%201?value",
@@ -355,25 +343,22 @@ abstract class ServerContract extends LimitsContract {
   void anExchangeThatIsKeptNeitherShowsNorTouchesTheNext() throws Exception {
     List<Exchange> seen = new CopyOnWriteArrayList<>();
     Wire client =
-        start(
-            e -> {
-              seen.add(e);
-              if (e.pathIs("/first")) e.respond(204);
-            });
+        start(e -> {
+          seen.add(e);
+          if (e.pathIs("/first")) e.respond(204);
+        });
     client.send(head("GET /first") + head("POST /second", "Secret: 1", "Content-Length: 2") + "hi");
     Await.until("both have come", () -> seen.size() == 2);
     Exchange first = seen.get(0);
-    rig.run(
-        () -> {
-          assertThat(first.target()).isEqualTo("/first");
-          assertThat(first.header("Secret")).isNull();
-          assertThatThrownBy(() -> first.respond(200)).isInstanceOf(IllegalStateException.class);
-          assertThatThrownBy(() -> first.write("x")).isInstanceOf(IllegalStateException.class);
-          assertThatThrownBy(() -> first.readBody(b -> {}))
-              .isInstanceOf(IllegalStateException.class);
-          first.fail(new HttpException(500, "stale"));
-          seen.get(1).readBody(body -> seen.get(1).respond(200, TEXT, body));
-        });
+    rig.run(() -> {
+      assertThat(first.target()).isEqualTo("/first");
+      assertThat(first.header("Secret")).isNull();
+      assertThatThrownBy(() -> first.respond(200)).isInstanceOf(IllegalStateException.class);
+      assertThatThrownBy(() -> first.write("x")).isInstanceOf(IllegalStateException.class);
+      assertThatThrownBy(() -> first.readBody(b -> {})).isInstanceOf(IllegalStateException.class);
+      first.fail(new HttpException(500, "stale"));
+      seen.get(1).readBody(body -> seen.get(1).respond(200, TEXT, body));
+    });
     assertThat(client.read().status()).isEqualTo(204);
     assertThat(client.read().text()).isEqualTo("hi");
     assertThatThrownBy(() -> first.respond(200)).hasMessageContaining("loop.execute");
@@ -422,11 +407,10 @@ abstract class ServerContract extends LimitsContract {
   @Test
   void aReplyThatRunsUntilTheCloseIsResetIfADrainCutsItShort() throws Exception {
     Wire client =
-        start(
-            e -> {
-              e.begin(200, TEXT, Exchange.UNKNOWN_LENGTH);
-              e.write("part");
-            });
+        start(e -> {
+          e.begin(200, TEXT, Exchange.UNKNOWN_LENGTH);
+          e.write("part");
+        });
     client.send("GET / HTTP/1.0\r\n\r\n").readHead();
     Await.result(listener.shutdown(Duration.ofMillis(1)));
     assertThatThrownBy(client.in::readAllBytes).isInstanceOf(SocketException.class);
@@ -435,12 +419,11 @@ abstract class ServerContract extends LimitsContract {
   @Test
   void theUpgradeHeaderComesOnceAndIsNamedInConnection() throws Exception {
     Wire client =
-        start(
-            e -> {
-              e.addHeader("Upgrade", "echo").addHeader("Connection", "Upgrade");
-              if (e.offersUpgrade("echo")) e.upgrade("echo").handle(Connection::write);
-              else e.respond(426);
-            });
+        start(e -> {
+          e.addHeader("Upgrade", "echo").addHeader("Connection", "Upgrade");
+          if (e.offersUpgrade("echo")) e.upgrade("echo").handle(Connection::write);
+          else e.respond(426);
+        });
     for (String offer : List.of("Upgrade: other", "Upgrade: echo")) {
       assertThat(client.ask("GET /", "Connection: Upgrade", offer).headers())
           .containsEntry("Upgrade", "echo")

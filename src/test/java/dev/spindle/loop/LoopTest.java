@@ -88,11 +88,10 @@ class LoopTest {
   void aThrowingCallbackOrReporterNeverEndsTheLoop() throws Exception {
     int fd = readable();
     try (Loop loop = Loop.open()) {
-      loop.onError(
-          (problem, cause) -> {
-            seen.add(cause.getMessage());
-            if (seen.size() == 1) throw new NoClassDefFoundError("thrown by the test");
-          });
+      loop.onError((problem, cause) -> {
+        seen.add(cause.getMessage());
+        if (seen.size() == 1) throw new NoClassDefFoundError("thrown by the test");
+      });
       loop.watch(
           fd,
           Epoll.IN,
@@ -104,10 +103,9 @@ class LoopTest {
           () -> {
             throw new StackOverflowError("timer");
           });
-      loop.execute(
-          () -> {
-            throw new IllegalStateException("task");
-          });
+      loop.execute(() -> {
+        throw new IllegalStateException("task");
+      });
       loop.step();
       loop.step();
       assertThat(seen).containsExactly("watch", "timer", "task");
@@ -139,12 +137,11 @@ class LoopTest {
       for (int p = 0; p < next.length; p++) {
         int id = p;
         producers.add(
-            Rig.inBackground(
-                () -> {
-                  IntStream.range(0, 50_000)
-                      .forEach(i -> rig.loop().execute(() -> next[id] += next[id] == i ? 1 : 0));
-                  return null;
-                }));
+            Rig.inBackground(() -> {
+              IntStream.range(0, 50_000)
+                  .forEach(i -> rig.loop().execute(() -> next[id] += next[id] == i ? 1 : 0));
+              return null;
+            }));
       }
       for (Future<?> producer : producers) Await.result(producer);
     }
@@ -161,14 +158,13 @@ class LoopTest {
       Loop loop = group.loops().get(0);
       CountDownLatch begun = new CountDownLatch(1);
       Future<?> producer =
-          Rig.inBackground(
-              () -> {
-                for (; ; Thread.yield()) {
-                  loop.execute(owed::decrementAndGet);
-                  owed.incrementAndGet();
-                  begun.countDown();
-                }
-              });
+          Rig.inBackground(() -> {
+            for (; ; Thread.yield()) {
+              loop.execute(owed::decrementAndGet);
+              owed.incrementAndGet();
+              begun.countDown();
+            }
+          });
       begun.await();
       group.stop();
       do {
@@ -250,14 +246,13 @@ class LoopTest {
   void aGroupThatFailsToStartLeavesNothing() throws Exception {
     Map<Integer, String> before = Probes.descriptors();
     List<Thread> threads = new CopyOnWriteArrayList<>();
-    assertThatThrownBy(
-            () ->
-                LoopGroup.start(
-                    3,
-                    loop -> {
-                      threads.add(Thread.currentThread());
-                      if (threads.size() == 2) throw new IllegalStateException("set-up failed");
-                    }))
+    assertThatThrownBy(() ->
+            LoopGroup.start(
+                3,
+                loop -> {
+                  threads.add(Thread.currentThread());
+                  if (threads.size() == 2) throw new IllegalStateException("set-up failed");
+                }))
         .hasMessage("set-up failed");
     assertThat(threads).hasSize(2).noneMatch(Thread::isAlive);
     assertThat(before).containsAllEntriesOf(Probes.descriptors());

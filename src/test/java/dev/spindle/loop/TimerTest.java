@@ -140,11 +140,10 @@ class TimerTest {
   @Test
   void aTimerSetAfterSlowWorkIsNotANanosecondEarly() throws Exception {
     try (Loop loop = open()) {
-      loop.execute(
-          () -> {
-            clock += 50 * MILLI;
-            loop.after(Duration.ofMillis(20), () -> fired.add("late"));
-          });
+      loop.execute(() -> {
+        clock += 50 * MILLI;
+        loop.after(Duration.ofMillis(20), () -> fired.add("late"));
+      });
       loop.step();
       pass(loop, 20 * MILLI - 1);
       assertThat(fired).isEmpty();

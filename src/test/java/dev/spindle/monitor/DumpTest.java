@@ -12,27 +12,23 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 class DumpTest extends Watched {
   private static final Duration HOUR = Duration.ofHours(1);
 
   @Test
   void aDeafClientStandsOutAmongTenThousandConnections() throws Exception {
-    rig.run(
-        () -> {
-          for (int i = 0; i < 5000; i++) {
-            Net.pair(loop, Options.DEFAULT);
-            loop.after(HOUR, () -> {});
-          }
-        });
+    rig.run(() -> {
+      for (int i = 0; i < 5000; i++) {
+        Net.pair(loop, Options.DEFAULT);
+        loop.after(HOUR, () -> {});
+      }
+    });
     try (Socket deaf = Rig.connect(rig.listen(c -> c.handle(Connection::write)).address())) {
-      Rig.inBackground(
-          () -> {
-            for (int i = 0; i < 256; i++) deaf.getOutputStream().write(new byte[1 << 20]);
-            return null;
-          });
+      Rig.inBackground(() -> {
+        for (int i = 0; i < 256; i++) deaf.getOutputStream().write(new byte[1 << 20]);
+        return null;
+      });
       String expected =
           "(?s).*connections: 10001, 1 suspended, \\d+ bytes queued\n    127.0.0.1:"
               + deaf.getLocalPort()
@@ -45,14 +41,13 @@ class DumpTest extends Watched {
 
   @Test
   void eachReasonForHoldingInputIsNamedWhileTheLoopIsBlocked() throws Exception {
-    rig.run(
-        () -> {
-          Net.Pair pair = Net.pair(loop, Options.DEFAULT);
-          pair.client().pause();
-          pair.server().await(new CompletableFuture<>(), result -> {});
-          loop.every(HOUR, () -> {});
-          Thread.currentThread().setName("two\nlines\u2028");
-        });
+    rig.run(() -> {
+      Net.Pair pair = Net.pair(loop, Options.DEFAULT);
+      pair.client().pause();
+      pair.server().await(new CompletableFuture<>(), result -> {});
+      loop.every(HOUR, () -> {});
+      Thread.currentThread().setName("two\nlines\u2028");
+    });
     loop.execute(this::waitAtTheGate);
     Await.until("it blocks", gate::hasQueuedThreads);
     assertThat(monitor.dump())
@@ -64,14 +59,12 @@ class DumpTest extends Watched {
   @Test
   void aProxysSourceNamesTheTargetThatHoldsItBack() throws Exception {
     var server =
-        rig.listen(
-            c -> {
-              Connection deaf = Net.pair(loop, Options.DEFAULT).client();
-              c.handle(
-                  (peer, in) -> {
-                    while (deaf.isWritable()) deaf.write(new byte[65536]);
-                  });
-            });
+        rig.listen(c -> {
+          Connection deaf = Net.pair(loop, Options.DEFAULT).client();
+          c.handle((peer, in) -> {
+            while (deaf.isWritable()) deaf.write(new byte[65536]);
+          });
+        });
     try (Socket client = Rig.connect(server.address())) {
       client.getOutputStream().write(1);
       Await.until(
@@ -81,13 +74,11 @@ class DumpTest extends Watched {
   }
 
   @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
   void theOddFiberComesBeforeTheCrowd() throws Exception {
-    rig.run(
-        () -> {
-          for (int i = 0; i < 1000; i++) Fibers.spawn(loop, () -> Fibers.sleep(HOUR));
-          Fibers.spawn(loop, this::waitAtTheGate);
-        });
+    rig.run(() -> {
+      for (int i = 0; i < 1000; i++) Fibers.spawn(loop, () -> Fibers.sleep(HOUR));
+      Fibers.spawn(loop, this::waitAtTheGate);
+    });
     Await.until("all have parked", gate::hasQueuedThreads);
     for (String dump : new String[] {rig.call(monitor::dump), monitor.dump()}) {
       assertThat(dump)
@@ -101,7 +92,6 @@ class DumpTest extends Watched {
   }
 
   @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
   void dumpingFromOutsideDoesNotDisturbBusyFibers() throws Exception {
     Runnable churn =
         () -> {

@@ -34,7 +34,7 @@ record LoopMetrics(Monitor monitor, Tags tags) implements MeterBinder {
   private void total(
       MeterRegistry registry, String name, Tags tagged, ToDoubleFunction<Counters> read) {
     // Micrometer holds the object weakly, so the function keeps the monitor itself.
-    FunctionCounter.builder(name, monitor, unused -> read.applyAsDouble(monitor.counters()))
+    FunctionCounter.builder(name, monitor, _ -> read.applyAsDouble(monitor.counters()))
         .tags(tagged)
         .register(registry);
   }

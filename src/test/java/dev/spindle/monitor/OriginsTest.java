@@ -14,8 +14,6 @@ import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 class OriginsTest extends Watched {
   private static void boom() {
@@ -35,21 +33,18 @@ class OriginsTest extends Watched {
   private void assertOrigin(String kind, Fibers.Task registration) throws Exception {
     monitor.origins(true);
     var thrown = nextFailure();
-    rig.call(
-        () ->
-            register(
-                () -> {
-                  registration.run();
-                  return null;
-                }));
+    rig.call(() ->
+        register(() -> {
+          registration.run();
+          return null;
+        }));
     assertThat(Await.result(thrown)).hasMessage("boom");
     assertThat(thrown.get().getSuppressed())
         .singleElement()
-        .satisfies(
-            origin ->
-                assertThat(origin)
-                    .hasMessage("the " + kind + " was registered here")
-                    .hasStackTraceContaining("OriginsTest.register"));
+        .satisfies(origin ->
+            assertThat(origin)
+                .hasMessage("the " + kind + " was registered here")
+                .hasStackTraceContaining("OriginsTest.register"));
   }
 
   @Test
@@ -92,7 +87,6 @@ class OriginsTest extends Watched {
   }
 
   @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
   void fibersHaveThem() throws Exception {
     assertOrigin("fiber", () -> Fibers.spawn(loop, OriginsTest::boom));
   }

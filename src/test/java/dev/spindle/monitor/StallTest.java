@@ -16,8 +16,6 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 class StallTest extends Watched {
   private void assertBlames(String who, String method, Callback<Connection> onAccept)
@@ -93,10 +91,9 @@ class StallTest extends Watched {
   @Test
   void aLongTurnOfShortCallbacksIsLagAndNoStall() throws Exception {
     monitor.stallAfter(Duration.ofMillis(400));
-    rig.run(
-        () -> {
-          for (int i = 0; i < 700; i++) loop.defer(() -> LockSupport.parkNanos(1_000_000));
-        });
+    rig.run(() -> {
+      for (int i = 0; i < 700; i++) loop.defer(() -> LockSupport.parkNanos(1_000_000));
+    });
     rig.run(() -> {});
     assertThat(monitor.counters().lagNanos()).isGreaterThan(600_000_000);
     assertThat(stalls).isEmpty();
@@ -107,26 +104,22 @@ class StallTest extends Watched {
   }
 
   @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
   void aFiberThatHoldsTheLoopIsBlamedWithItsConnection() throws Exception {
     assertBlames("fiber \\d+", "StallTest.spin", c -> Fibers.serve(c, peer -> spin()));
   }
 
   @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
   void aParkedCallbackIsBlamedWhileFibersGoOnRunning() throws Exception {
-    rig.run(
-        () ->
-            Fibers.spawn(
-                loop,
-                () -> {
-                  while (!over) Thread.sleep(1);
-                }));
+    rig.run(() ->
+        Fibers.spawn(
+            loop,
+            () -> {
+              while (!over) Thread.sleep(1);
+            }));
     assertBlames("a callback", "waitAtTheGate", c -> c.handle((peer, in) -> waitAtTheGate()));
   }
 
   @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
   void aParkedFiberIsNoStall() throws Exception {
     Fiber<?> parked = rig.call(() -> Fibers.spawn(loop, this::waitAtTheGate));
     Await.until("it parks", gate::hasQueuedThreads);

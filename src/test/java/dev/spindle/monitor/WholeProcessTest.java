@@ -164,10 +164,9 @@ class WholeProcessTest {
       Probes.assertEchoes(client);
       assertThat(Files.readAllLines(log))
           .anyMatch(line -> line.contains("Watchdog"))
-          .noneMatch(
-              line ->
-                  line.matches(
-                      ".*\\] \\S*(\\.management\\.|\\.jfr\\.|\\.logging\\.|\\.logger\\.|spindle\\.monitor|sys\\.Trace).*"));
+          .noneMatch(line ->
+              line.matches(
+                  ".*\\] \\S*(\\.management\\.|\\.jfr\\.|\\.logging\\.|\\.logger\\.|spindle\\.monitor|sys\\.Trace).*"));
     }
   }
 

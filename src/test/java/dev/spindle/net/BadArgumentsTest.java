@@ -98,10 +98,9 @@ class BadArgumentsTest {
             .filter(type -> PACKAGES.contains(type.getPackageName()))
             .map(JavaClass::reflect)
             .filter(type -> Modifier.isPublic(type.getModifiers()) && !type.isInterface())
-            .flatMap(
-                type ->
-                    Stream.<Executable>concat(
-                        Stream.of(type.getDeclaredMethods()), Stream.of(type.getConstructors())))
+            .flatMap(type ->
+                Stream.<Executable>concat(
+                    Stream.of(type.getDeclaredMethods()), Stream.of(type.getConstructors())))
             .filter(call -> Modifier.isPublic(call.getModifiers()))
             .toList();
   }

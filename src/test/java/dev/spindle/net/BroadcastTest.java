@@ -3,7 +3,6 @@ package dev.spindle.net;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.spindle.fiber.Fibers;
 import dev.spindle.loop.Loop;
@@ -134,7 +133,6 @@ class BroadcastTest {
   @ParameterizedTest
   @ValueSource(strings = {"handler", "fiber", "thread"})
   void aPublisherFromElsewhereIsHeldBackUntilTheLoopCatchesUp(String kind) throws Exception {
-    assumeTrue(!kind.equals("fiber") || Runtime.version().feature() >= 21, "fibers need JDK 21");
     Broadcast room = new Broadcast();
     AtomicInteger received = new AtomicInteger();
     subscribe(room, quick).client().handle((c, in) -> received.addAndGet(in.readBytes().length));
@@ -151,17 +149,15 @@ class BroadcastTest {
         case "thread" -> Rig.inBackground(Executors.callable(publishAll));
         case "fiber" -> other.run(() -> Fibers.spawn(other.loop(), publishAll::run));
         default ->
-            other.run(
-                () -> {
-                  Net.Pair pair = Net.pair(other.loop(), Options.DEFAULT);
-                  pair.client().write(new byte[3000]);
-                  pair.server()
-                      .handle(
-                          (c, in) -> {
-                            in.skip(1);
-                            publish.run();
-                          });
-                });
+            other.run(() -> {
+              Net.Pair pair = Net.pair(other.loop(), Options.DEFAULT);
+              pair.client().write(new byte[3000]);
+              pair.server()
+                  .handle((c, in) -> {
+                    in.skip(1);
+                    publish.run();
+                  });
+            });
       }
       Await.until("the loop is behind", room::isBehind);
       assertThat(other.call(published::get)).as("published, by a loop that is free").isLessThan(40);
@@ -198,11 +194,10 @@ class BroadcastTest {
       for (int i = 0; i < 4; i++) sockets.add(Rig.connect(listener.address()));
       subscribed.await();
       for (String name : List.of("a", "b")) {
-        Rig.inBackground(
-            () -> {
-              for (int i = 0; i < 10_000; i++) room.publish(name + "%04d\n".formatted(i));
-              return null;
-            });
+        Rig.inBackground(() -> {
+          for (int i = 0; i < 10_000; i++) room.publish(name + "%04d\n".formatted(i));
+          return null;
+        });
       }
       List<String> seen = new ArrayList<>();
       for (Socket socket : sockets) {

@@ -58,29 +58,26 @@ class ClosingTest extends SteppedSockets {
   void aReplyIsWholeThoughTheRequestWasNotRead() throws Exception {
     byte[] reply = randomBytes(1 << 20);
     Link link =
-        link(
-            (c, in) -> {
-              in.skip(Math.min(10, in.size()));
-              c.write(reply);
-              c.close();
-            });
+        link((c, in) -> {
+          in.skip(Math.min(10, in.size()));
+          c.write(reply);
+          c.close();
+        });
     byte[] got =
-        meanwhile(
-            () -> {
-              link.peer().getOutputStream().write(new byte[FLOOD]);
-              return link.peer().getInputStream().readAllBytes();
-            });
+        meanwhile(() -> {
+          link.peer().getOutputStream().write(new byte[FLOOD]);
+          return link.peer().getInputStream().readAllBytes();
+        });
     assertThat(Arrays.mismatch(got, reply)).isEqualTo(-1);
   }
 
   @Test
   void aSlowReplyReachesAClientThatHasHalfClosed() throws Exception {
     Link link =
-        link(
-            (c, in) -> {
-              byte[] request = in.readBytes();
-              loop.after(Duration.ofMillis(50), () -> c.write(request));
-            });
+        link((c, in) -> {
+          byte[] request = in.readBytes();
+          loop.after(Duration.ofMillis(50), () -> c.write(request));
+        });
     link.send("slow");
     link.peer().shutdownOutput();
     assertThat(receive(link.peer(), 4)).isEqualTo("slow");

@@ -123,10 +123,9 @@ public abstract class ConnectionContract extends ConnectionFixture {
   void whatIsLeftUnreadIsOfferedAgain(int bytesPerWrite) throws Exception {
     List<String> words = new ArrayList<>();
     Net.Pair pair =
-        open(
-            (c, in) -> {
-              if (in.size() >= 4) words.add(in.readString(4));
-            });
+        open((c, in) -> {
+          if (in.size() >= 4) words.add(in.readString(4));
+        });
     String text = "one two six ten ";
     for (int at = 0; at < text.length(); at += bytesPerWrite) {
       pair.client().write(text.substring(at, Math.min(at + bytesPerWrite, text.length())));
@@ -257,11 +256,10 @@ public abstract class ConnectionContract extends ConnectionFixture {
   @Test
   void aReplyFromATimerReachesAPeerThatHasEnded() throws Exception {
     Net.Pair pair =
-        open(
-            (c, in) -> {
-              byte[] request = in.readBytes();
-              loop.after(Duration.ofMillis(50), () -> c.write(request));
-            });
+        open((c, in) -> {
+          byte[] request = in.readBytes();
+          loop.after(Duration.ofMillis(50), () -> c.write(request));
+        });
     pair.client().write("late");
     pair.client().end();
     until("the reply arrives", () -> client.text().equals("late"));
@@ -272,14 +270,13 @@ public abstract class ConnectionContract extends ConnectionFixture {
   void awaitedRepliesKeepTheirOrderAndOutliveThePeersEnd() throws Exception {
     List<CompletableFuture<String>> pending = new ArrayList<>();
     Net.Pair pair =
-        open(
-            (c, in) -> {
-              in.skip(1);
-              for (int i = 0; i < 2; i++) {
-                pending.add(new CompletableFuture<>());
-                c.await(pending.get(pending.size() - 1), c::write);
-              }
-            });
+        open((c, in) -> {
+          in.skip(1);
+          for (int i = 0; i < 2; i++) {
+            pending.add(new CompletableFuture<>());
+            c.await(pending.getLast(), c::write);
+          }
+        });
     pair.client().write("12");
     pair.client().end();
     for (int first : new int[] {0, 2}) {
@@ -296,12 +293,11 @@ public abstract class ConnectionContract extends ConnectionFixture {
   @Test
   void closeWaitsForOffloadedWork() throws Exception {
     Net.Pair pair =
-        open(
-            (c, in) -> {
-              String request = in.readString();
-              c.offload(() -> request + " " + loop.isCurrent(), c::write);
-              c.close();
-            });
+        open((c, in) -> {
+          String request = in.readString();
+          c.offload(() -> request + " " + loop.isCurrent(), c::write);
+          c.close();
+        });
     pair.client().write("x");
     until("the reply ends", client::hasEnded);
     assertThat(client.text()).isEqualTo("x false");
@@ -310,11 +306,10 @@ public abstract class ConnectionContract extends ConnectionFixture {
   @Test
   void closeLosesNoReplyThoughInputIsUnread() throws Exception {
     Net.Pair pair =
-        open(
-            (c, in) -> {
-              c.write(randomBytes(FLOOD));
-              c.close();
-            });
+        open((c, in) -> {
+          c.write(randomBytes(FLOOD));
+          c.close();
+        });
     pair.client().write(new byte[FLOOD]);
     pair.client().end();
     assertThat(closed(client) == null).isTrue();

@@ -35,11 +35,10 @@ class CostTest extends SteppedSockets {
         Net.listen(loop, Address.loopback(0), options, c -> c.handle(Connection::write));
     Connection client = Net.connect(loop, listener.address());
     long[] received = {0};
-    client.handle(
-        (c, in) -> {
-          received[0] += in.size();
-          in.skip(in.size());
-        });
+    client.handle((c, in) -> {
+      received[0] += in.size();
+      in.skip(in.size());
+    });
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     int messages = 2000;
     long least = Long.MAX_VALUE;

@@ -121,12 +121,11 @@ class CycleTest {
       pair.server().handle(Connection::write);
       pair.server().write("!");
       pair.client()
-          .handle(
-              (client, greeting) -> {
-                greeting.skip(1);
-                client.write(upload);
-                client.handle(echoes);
-              });
+          .handle((client, greeting) -> {
+            greeting.skip(1);
+            client.write(upload);
+            client.handle(echoes);
+          });
       stage.until("all comes back", () -> echoes.bytes.size() == upload.length);
       assertThat(Arrays.mismatch(echoes.bytes.toByteArray(), upload)).isNegative();
     }
@@ -149,7 +148,7 @@ class CycleTest {
       for (Medium medium : readersOn) {
         Net.Pair pair = stage.open(medium, Stage.PATIENT);
         readers.add(new Recorder());
-        pair.client().handle(readers.get(readers.size() - 1));
+        pair.client().handle(readers.getLast());
         pair.server().handle(new Recorder());
         room.subscribe(pair.server());
       }

@@ -34,7 +34,6 @@ import java.util.function.UnaryOperator;
  */
 public final class FaultRound {
   private static final byte[] FILE = Rig.randomBytes(300_000);
-  private static final boolean FIBERS = Runtime.version().feature() >= 21;
   private static final int DATAGRAMS = 40;
 
   private record Site(Path folder, TlsContext server, TlsContext client) {}
@@ -56,11 +55,10 @@ public final class FaultRound {
     this.loop = loop;
     random = new Random(seed * 0x9E3779B97F4A7C15L);
     size = 1 + random.nextInt(random.nextInt(4) == 0 ? 2000 : 600_000);
-    loop.onError(
-        (problem, cause) -> {
-          boolean injected = cause instanceof IOException || cause instanceof OutOfMemoryError;
-          if (cause != null && !injected) surprises.add(cause);
-        });
+    loop.onError((problem, cause) -> {
+      boolean injected = cause instanceof IOException || cause instanceof OutOfMemoryError;
+      if (cause != null && !injected) surprises.add(cause);
+    });
   }
 
   /** Takes a folder to serve, the first seed, and how many to run. */
@@ -70,7 +68,7 @@ public final class FaultRound {
     Files.write(site.folder.resolve("file"), FILE);
     // The JDK keeps descriptors of its own from the first virtual thread on.
     try (Loop loop = Loop.open()) {
-      if (FIBERS) Fibers.spawn(loop, () -> {});
+      Fibers.spawn(loop, () -> {});
     }
     var descriptors = Probes.descriptors(site.folder);
     long first = Long.parseLong(args[1]);
@@ -140,7 +138,6 @@ public final class FaultRound {
     web("HTTP", listen(c -> Http.serve(c, this::answer)), plain);
     web("HTTPS", listen(c -> Http.serve(Tls.server(c, site.server), this::answer)), tls);
     datagrams();
-    if (!FIBERS) return;
     Fibers.Service copy = peer -> peer.inputStream().transferTo(peer.outputStream());
     stream("fiber", listen(c -> Fibers.serve(c, copy)), plain);
     stream("transfer", listen(c -> Fibers.serve(c, peer -> peer.transferTo(peer))), plain);
@@ -203,13 +200,12 @@ public final class FaultRound {
     byte[] sent = payload(size);
     int first = random.nextInt(size);
     ByteBuffer direct = ByteBuffer.allocateDirect(first).put(0, sent, 0, first);
-    starts.add(
-        () -> {
-          Connection c = connect(new FaultClient(name, false, List.of(sent)), server, layer);
-          loop.execute(() -> c.write(direct));
-          loop.execute(() -> c.write(sent, first, size - first));
-          loop.execute(c::end);
-        });
+    starts.add(() -> {
+      Connection c = connect(new FaultClient(name, false, List.of(sent)), server, layer);
+      loop.execute(() -> c.write(direct));
+      loop.execute(() -> c.write(sent, first, size - first));
+      loop.execute(c::end);
+    });
   }
 
   private void web(String name, Address server, UnaryOperator<Connection> layer) {
@@ -217,13 +213,12 @@ public final class FaultRound {
     var client = new FaultClient(name, true, List.of(FILE, sent, FILE));
     String get = "GET /file HTTP/1.1\r\nHost: a\r\n";
     String post = "POST /echo HTTP/1.1\r\nHost: a\r\nContent-Length: " + size + "\r\n\r\n";
-    starts.add(
-        () -> {
-          Connection c = connect(client, server, layer);
-          loop.execute(() -> c.write(get + "\r\n" + post));
-          loop.execute(() -> c.write(sent));
-          loop.execute(() -> c.write(get + "Connection: close\r\n\r\n"));
-        });
+    starts.add(() -> {
+      Connection c = connect(client, server, layer);
+      loop.execute(() -> c.write(get + "\r\n" + post));
+      loop.execute(() -> c.write(sent));
+      loop.execute(() -> c.write(get + "Connection: close\r\n\r\n"));
+    });
   }
 
   private Connection connect(FaultClient client, Address server, UnaryOperator<Connection> layer) {
@@ -240,12 +235,11 @@ public final class FaultRound {
     Collections.addAll(endpoints, server, client);
     List<byte[]> owed = new ArrayList<>();
     server.handle(DatagramFixture.ECHO);
-    client.handle(
-        datagram -> {
-          byte[] got = datagram.readBytes();
-          assertThat(owed.removeIf(each -> Arrays.equals(each, got))).as("it was sent").isTrue();
-          datagramsBack++;
-        });
+    client.handle(datagram -> {
+      byte[] got = datagram.readBytes();
+      assertThat(owed.removeIf(each -> Arrays.equals(each, got))).as("it was sent").isTrue();
+      datagramsBack++;
+    });
     for (int i = 0; i < DATAGRAMS; i++) {
       byte[] sent = payload(8 + random.nextInt(500));
       owed.add(sent);

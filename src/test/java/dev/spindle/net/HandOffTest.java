@@ -78,7 +78,7 @@ class HandOffTest {
       try (client) {
         client.configureBlocking(false);
         assertThat(client.read(ByteBuffer.allocate(1))).isEqualTo(-1);
-      } catch (IOException expected) {
+      } catch (IOException _) {
         // A reset: it was still in the backlog.
       }
     }
@@ -90,7 +90,7 @@ class HandOffTest {
       for (; clients.size() < CLIENTS; connected.release()) {
         clients.add(SocketChannel.open(UnixDomainSocketAddress.of(path)));
       }
-    } catch (IOException expected) {
+    } catch (IOException _) {
       // The listener has gone.
     }
     return clients;

@@ -46,7 +46,7 @@ class HostileHostTest {
         if (stat[1].equals("(java)")) {
           total += Long.parseLong(Probes.field(task + "/status", "voluntary_ctxt_switches"));
         }
-      } catch (IOException expected) {
+      } catch (IOException _) {
         // A compiler thread has ended.
       }
     }

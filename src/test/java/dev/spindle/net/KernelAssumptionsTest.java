@@ -119,10 +119,9 @@ class KernelAssumptionsTest {
               });
       // A turn accepts before it runs tasks, so the backlog is filled from a task.
       AtomicInteger queued = new AtomicInteger();
-      loop.execute(
-          () -> {
-            while (joinsTheBacklog(address)) queued.incrementAndGet();
-          });
+      loop.execute(() -> {
+        while (joinsTheBacklog(address)) queued.incrementAndGet();
+      });
       CompletableFuture<Void> finished = listener.shutdown(Duration.ofSeconds(1));
       Await.stepUntil(loop, "it has shut down", finished::isDone);
       assertThat(accepted.get()).isPositive().isEqualTo(queued.get());

@@ -49,11 +49,10 @@ class LimitsTest extends SteppedSockets {
   void aStreamingPeerGetsOneReadATurn() throws Exception {
     Link streaming = link(recorder);
     Link pinging = link(Connection::write);
-    Rig.inBackground(
-        () -> {
-          streaming.peer().getOutputStream().write(new byte[FLOOD]);
-          return null;
-        });
+    Rig.inBackground(() -> {
+      streaming.peer().getOutputStream().write(new byte[FLOOD]);
+      return null;
+    });
     pinging.send("ping");
     int[] before = {0};
     until(
@@ -119,11 +118,10 @@ class LimitsTest extends SteppedSockets {
     Link deaf = link(Options.DEFAULT.maxOutputBytes(1 << 20), recorder);
     Link other = link(Connection::write);
     byte[] chunk = new byte[64 * 1024];
-    meanwhile(
-        () -> {
-          for (int i = 0; i < 500; i++) loop.execute(() -> deaf.connection().write(chunk));
-          return null;
-        });
+    meanwhile(() -> {
+      for (int i = 0; i < 500; i++) loop.execute(() -> deaf.connection().write(chunk));
+      return null;
+    });
     assertThat(closed(recorder).reason()).isEqualTo(CloseReason.OUTPUT_LIMIT);
     other.send("ok");
     assertThat(receive(other.peer(), 2)).isEqualTo("ok");
@@ -172,11 +170,10 @@ class LimitsTest extends SteppedSockets {
     pass(Duration.ofSeconds(2));
     Hoarder hoarder = new Hoarder();
     Link greedy = link(hoarder);
-    Rig.inBackground(
-        () -> {
-          greedy.peer().getOutputStream().write(new byte[FLOOD]);
-          return null;
-        });
+    Rig.inBackground(() -> {
+      greedy.peer().getOutputStream().write(new byte[FLOOD]);
+      return null;
+    });
     assertThat(closed(hoarder).reason()).isEqualTo(CloseReason.MEMORY_LIMIT);
     assertThat(slow.connection().isOpen()).isTrue();
   }
@@ -257,11 +254,10 @@ class LimitsTest extends SteppedSockets {
     link.connection().write(new byte[48 << 20]);
     Block block = (Block) link.connection().outbound.queue().head();
     block.memory().buffer().put(0, (byte) 1);
-    meanwhile(
-        () -> {
-          link.peer().getInputStream().skipNBytes(48 << 20);
-          return null;
-        });
+    meanwhile(() -> {
+      link.peer().getInputStream().skipNBytes(48 << 20);
+      return null;
+    });
     assertThat(Hub.of(loop).pool.usedBytes()).isZero();
     for (int i = 0; i < 3; i++) pass(Duration.ofSeconds(1));
     assertThat(block.memory().buffer().get(0)).as("a page that the kernel took back").isZero();

@@ -137,11 +137,10 @@ class LinearCostTest {
           Http.serve(
               meter.pair.server(),
               x ->
-                  meter.stage.loop.execute(
-                      () -> {
-                        x.respond(204);
-                        answered[0]++;
-                      }));
+                  meter.stage.loop.execute(() -> {
+                    x.respond(204);
+                    answered[0]++;
+                  }));
           meter.pair.client().write("GET / HTTP/1.1\r\nHost: a\r\n\r\n".repeat(size));
           meter.stepUntil(() -> answered[0] == size);
         });

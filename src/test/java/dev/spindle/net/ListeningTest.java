@@ -71,11 +71,10 @@ class ListeningTest extends SteppedSockets {
     for (int i = 0; i < 200; i++) peers.add(own(Rig.connect(old.address())));
     old.shutdown(Duration.ofHours(1));
     loop.step();
-    meanwhile(
-        () -> {
-          for (Socket peer : peers) Probes.assertEchoes(peer);
-          return null;
-        });
+    meanwhile(() -> {
+      for (Socket peer : peers) Probes.assertEchoes(peer);
+      return null;
+    });
     assertThat(old.connections()).isPositive();
   }
 

@@ -149,12 +149,11 @@ final class ModelEnd implements Handler {
     int number = asked++;
     Callback<Void> reply =
         none ->
-            callback(
-                () -> {
-                  check(number == answered, "replies are out of order");
-                  asCause(action);
-                  answered++;
-                });
+            callback(() -> {
+              check(number == answered, "replies are out of order");
+              asCause(action);
+              answered++;
+            });
     CompletableFuture<Void> result = new CompletableFuture<>();
     if (!offloaded) stages.add(result);
     call(
@@ -189,19 +188,17 @@ final class ModelEnd implements Handler {
 
   @Override
   public void onData(Connection unused, Input in) {
-    callback(
-        () -> {
-          checkMayHearInput();
-          check(!in.isEmpty(), "the input is empty");
-          check(received + in.size() <= peer.offered, "more arrived than was sent");
-          byte[] bytes = in.readBytes(Math.min(Math.min(bite, MAX_WRITE), in.size()));
-          int from = peer.indexOf(received);
-          check(
-              Arrays.equals(bytes, 0, bytes.length, STREAM, from, from + bytes.length),
-              "wrong bytes");
-          received += bytes.length;
-          if (!onInput.isEmpty()) asCause(onInput.remove());
-        });
+    callback(() -> {
+      checkMayHearInput();
+      check(!in.isEmpty(), "the input is empty");
+      check(received + in.size() <= peer.offered, "more arrived than was sent");
+      byte[] bytes = in.readBytes(Math.min(Math.min(bite, MAX_WRITE), in.size()));
+      int from = peer.indexOf(received);
+      check(
+          Arrays.equals(bytes, 0, bytes.length, STREAM, from, from + bytes.length), "wrong bytes");
+      received += bytes.length;
+      if (!onInput.isEmpty()) asCause(onInput.remove());
+    });
   }
 
   private void checkMayHearInput() {
@@ -211,12 +208,11 @@ final class ModelEnd implements Handler {
 
   @Override
   public void onEnd(Connection unused, Input rest) {
-    callback(
-        () -> {
-          checkMayHearInput();
-          check(rest.isEmpty(), "the end came before the last bytes");
-          check(peer.ended || peer.isRough(), "an end came that nobody sent");
-        });
+    callback(() -> {
+      checkMayHearInput();
+      check(rest.isEmpty(), "the end came before the last bytes");
+      check(peer.ended || peer.isRough(), "an end came that nobody sent");
+    });
     toldEnd = true;
   }
 

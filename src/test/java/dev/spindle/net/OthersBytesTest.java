@@ -36,14 +36,13 @@ class OthersBytesTest {
   void aKeptDatagramNeverComesBackToLife() throws Exception {
     List<Datagram> kept = new ArrayList<>();
     DatagramEndpoint server =
-        net.bind(
-            datagram -> {
-              kept.add(datagram);
-              if (kept.size() > 1) {
-                assertThatThrownBy(kept.get(0)::size).hasMessageContaining("lent");
-              }
-              if (kept.size() < 1000) datagram.reply("again");
-            });
+        net.bind(datagram -> {
+          kept.add(datagram);
+          if (kept.size() > 1) {
+            assertThatThrownBy(kept.get(0)::size).hasMessageContaining("lent");
+          }
+          if (kept.size() < 1000) datagram.reply("again");
+        });
     server.peer(server.localAddress()).send("first");
     net.until("all arrive", () -> kept.size() == 1000);
     assertThat(kept).doesNotHaveDuplicates();

@@ -54,12 +54,11 @@ class RelayTest {
   }
 
   private static Future<?> sendAndEnd(Socket socket, byte[] bytes) {
-    return Rig.inBackground(
-        () -> {
-          socket.getOutputStream().write(bytes);
-          socket.shutdownOutput();
-          return null;
-        });
+    return Rig.inBackground(() -> {
+      socket.getOutputStream().write(bytes);
+      socket.shutdownOutput();
+      return null;
+    });
   }
 
   private static void expect(Socket socket, byte[] bytes) throws IOException {
@@ -132,12 +131,11 @@ class RelayTest {
   void aCloseThatCameBeforeTheRelayEndsIt() throws Exception {
     Recorder first = new Recorder();
     Listener listener =
-        rig.listen(
-            c -> {
-              c.handle(first);
-              c.abort();
-              first.closed.thenRun(() -> rig.loop().execute(() -> relay(c)));
-            });
+        rig.listen(c -> {
+          c.handle(first);
+          c.abort();
+          first.closed.thenRun(() -> rig.loop().execute(() -> relay(c)));
+        });
     rig.call(() -> Net.connect(rig.loop(), listener.address()));
     assertThat(Await.result(done).failure()).hasMessageContaining("before the relay began");
   }
@@ -187,12 +185,11 @@ class RelayTest {
   void urgentDataDoesNotEndOrStallASplice() throws Exception {
     try (Socket client = connect(this::relay);
         Socket server = back.accept()) {
-      Rig.inBackground(
-          () -> {
-            client.getOutputStream().write(new byte[1 << 20]);
-            client.sendUrgentData('!');
-            return sendAndEnd(client, new byte[1 << 20]);
-          });
+      Rig.inBackground(() -> {
+        client.getOutputStream().write(new byte[1 << 20]);
+        client.sendUrgentData('!');
+        return sendAndEnd(client, new byte[1 << 20]);
+      });
       expect(server, new byte[2 << 20]);
     }
   }

@@ -34,12 +34,12 @@ class SigpipeTest {
       message.add(one, 0, 1);
       try {
         Sockets.send(pair.first(), one, 0, 1);
-      } catch (SysException expected) {
+      } catch (SysException _) {
         // The trace has it.
       }
       try {
         message.send(pair.first(), false);
-      } catch (SysException expected) {
+      } catch (SysException _) {
         // The trace has it.
       }
     }

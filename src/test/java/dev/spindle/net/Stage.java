@@ -51,10 +51,9 @@ final class Stage implements AutoCloseable {
   private boolean stepping;
 
   Stage() throws IOException {
-    loop.onError(
-        (problem, cause) -> {
-          if (cause != null) caught.add(cause);
-        });
+    loop.onError((problem, cause) -> {
+      if (cause != null) caught.add(cause);
+    });
   }
 
   Net.Pair open(Medium medium, Options options) throws Exception {

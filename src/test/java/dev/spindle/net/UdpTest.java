@@ -158,11 +158,10 @@ class UdpTest {
   @Test
   void aPauseInTheMiddleOfARunLosesNothingWhileOthersReceive() throws Exception {
     DatagramEndpoint slow =
-        net.bind(
-            datagram -> {
-              log.onDatagram(datagram);
-              datagram.endpoint().pause();
-            });
+        net.bind(datagram -> {
+          log.onDatagram(datagram);
+          datagram.endpoint().pause();
+        });
     Log other = new Log();
     DatagramEndpoint sender = net.bind(new Log());
     Peer toOther = sender.peer(net.bind(other).localAddress());
@@ -220,14 +219,13 @@ class UdpTest {
     List<Datagram> kept = new ArrayList<>();
     List<Peer> peers = new ArrayList<>();
     DatagramEndpoint server =
-        net.bind(
-            datagram -> {
-              for (Datagram earlier : kept) {
-                assertThatThrownBy(earlier::size).isInstanceOf(IllegalStateException.class);
-              }
-              kept.add(datagram);
-              peers.add(datagram.peer());
-            });
+        net.bind(datagram -> {
+          for (Datagram earlier : kept) {
+            assertThatThrownBy(earlier::size).isInstanceOf(IllegalStateException.class);
+          }
+          kept.add(datagram);
+          peers.add(datagram.peer());
+        });
     DatagramSocket first = net.jdk("0");
     for (DatagramSocket from : List.of(first, net.jdk("0"), first)) {
       send(from, server.localAddress(), new byte[1]);
@@ -249,13 +247,12 @@ class UdpTest {
   void aReplyCanWaitForBlockingWork() throws Exception {
     var loop = net.loop;
     var endpoint = DatagramEndpoint.bind(loop, Address.loopback(0));
-    endpoint.handle(
-        datagram -> {
-          Peer peer = datagram.peer();
-          String key = datagram.readString();
-          loop.offload(
-              () -> lookUp(key), (value, failure) -> peer.send(failure == null ? value : "error"));
-        });
+    endpoint.handle(datagram -> {
+      Peer peer = datagram.peer();
+      String key = datagram.readString();
+      loop.offload(
+          () -> lookUp(key), (value, failure) -> peer.send(failure == null ? value : "error"));
+    });
     DatagramSocket client = net.jdk("0");
     send(client, endpoint.localAddress(), "key".getBytes(UTF_8));
     assertThat(net.receive(client)).asString().isEqualTo("value of key");

@@ -220,10 +220,9 @@ class UnixDatagramTest {
     Net.Pair pair = Net.pair(net.loop, Options.DEFAULT);
     pair.client().handle(new Recorder());
     pair.server()
-        .handle(
-            (connection, in) -> {
-              if (in.size() >= 1000) back.peer().send(in.readBytes(1000));
-            });
+        .handle((connection, in) -> {
+          if (in.size() >= 1000) back.peer().send(in.readBytes(1000));
+        });
     for (int i = 0; i < 2000; i++) pair.client().write(numbered(i));
     net.turns(300);
     assertThat(back.queuedBytes()).isBetween(1L, 100_000L);
@@ -248,10 +247,9 @@ class UnixDatagramTest {
     net.connect(server.localAddress(), senderLog).peer().send("ping");
     net.until("another is answered", () -> senderLog.texts().contains("ping"));
     assertThat(net.sleeps()).isTrue();
-    slow.handle(
-        datagram -> {
-          if (!datagram.isEmpty()) log.onDatagram(datagram);
-        });
+    slow.handle(datagram -> {
+      if (!datagram.isEmpty()) log.onDatagram(datagram);
+    });
     awaitInOrder(700);
   }
 

@@ -123,10 +123,8 @@ class UnixSocketTest {
       Sockets.bind(listener, path());
       Sockets.listen(listener, 1);
       List<Recorder> patient = Stream.generate(Recorder::new).limit(5).toList();
-      patient.forEach(
-          each ->
-              Net.connect(loop, path(), Options.DEFAULT.connectTimeout(Options.NEVER))
-                  .handle(each));
+      patient.forEach(each ->
+          Net.connect(loop, path(), Options.DEFAULT.connectTimeout(Options.NEVER)).handle(each));
       Recorder hasty = new Recorder();
       Net.connect(loop, path(), Options.DEFAULT.connectTimeout(Duration.ofMillis(30)))
           .handle(hasty);
@@ -185,12 +183,11 @@ class UnixSocketTest {
   void anotherLanguageTakesAPassedDescriptor() throws Exception {
     Path file = Files.writeString(folder.resolve("file"), "contents");
     try (var opened = OpenFile.open(file)) {
-      rig.call(
-          () ->
-              Net.listen(
-                  rig.loop(),
-                  path(),
-                  c -> UnixSockets.sendDescriptor(c, opened.descriptor(), new byte[1])));
+      rig.call(() ->
+          Net.listen(
+              rig.loop(),
+              path(),
+              c -> UnixSockets.sendDescriptor(c, opened.descriptor(), new byte[1])));
       String script =
           "import os, socket, sys; s = socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]);"
               + " print(os.read(socket.recv_fds(s, 1, 1)[1][0], 99).decode())";

@@ -24,16 +24,15 @@ final class Traffic implements AutoCloseable {
   Traffic(Callable<String> request) {
     for (int i = 0; i < CLIENTS; i++) {
       clients.add(
-          Rig.inBackground(
-              () -> {
-                for (int made = 0; made < MOST_EACH && !closed; made++) {
-                  answers.add(request.call());
-                  answered.incrementAndGet();
-                  // Leaves ports for other tests, and processor time for JVMs that are starting.
-                  LockSupport.parkNanos(3_000_000);
-                }
-                return null;
-              }));
+          Rig.inBackground(() -> {
+            for (int made = 0; made < MOST_EACH && !closed; made++) {
+              answers.add(request.call());
+              answered.incrementAndGet();
+              // Leaves ports for other tests, and processor time for JVMs that are starting.
+              LockSupport.parkNanos(3_000_000);
+            }
+            return null;
+          }));
     }
   }
 

@@ -77,7 +77,7 @@ final class Server {
       try {
         String target = Files.readSymbolicLink(link.toPath()).toString();
         if (!target.startsWith("/") || target.endsWith(Soak.DATA_FILE)) open.add(target);
-      } catch (NoSuchFileException expected) {
+      } catch (NoSuchFileException _) {
         // It has just been closed.
       }
     }
@@ -98,7 +98,7 @@ final class Server {
     long heap = answer();
     long outside = Probes.residentBytes(process.pid()) - ((long) HEAP_MB << 20);
     samples.add(new Sample(descriptors().size(), heap, outside));
-    return describe(samples.get(samples.size() - 1));
+    return describe(samples.getLast());
   }
 
   private String describe(Sample sample) {
@@ -109,7 +109,7 @@ final class Server {
   /** Compares the end with the end of the warm-up, which is the first quarter of the rounds. */
   void checkGrowth() {
     Sample warm = samples.get((samples.size() - 1) / 4);
-    Sample last = samples.get(samples.size() - 1);
+    Sample last = samples.getLast();
     System.out.println("warm  " + describe(warm) + "\nlast  " + describe(last));
     if (last.descriptors > warm.descriptors + LAZY_PIPE_ENDS) {
       tally.fail(name + ": its descriptors grew");

@@ -7,15 +7,12 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 
 /** The short form of {@code make soak}. */
 class SoakTest {
   @Test
   @Tag("slow")
   @Timeout(300)
-  @EnabledForJreRange(min = JRE.JAVA_21)
   void mixedTrafficUnderFaultsLosesNothingAndLeaksNothing() throws Exception {
     List.of("ip", "nft", "nsenter", "mount").forEach(Child::find);
     try (Child trial = Child.program("unshare", "-rnpf", "--mount-proc", "true")) {

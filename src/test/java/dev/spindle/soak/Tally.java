@@ -24,7 +24,7 @@ final class Tally {
   private final Map<String, Long> events = new ConcurrentSkipListMap<>();
 
   synchronized void add(Service service, Outcome outcome, long bytes) {
-    long[] row = rows.computeIfAbsent(service, unused -> new long[BYTES + 1]);
+    long[] row = rows.computeIfAbsent(service, _ -> new long[BYTES + 1]);
     row[outcome.ordinal()]++;
     row[BYTES] += bytes;
   }
@@ -39,10 +39,9 @@ final class Tally {
 
   synchronized void print() {
     System.out.printf("%n%-12s %9s %9s %9s %12s%n", "", "whole", "reset", "cut", "MiB checked");
-    rows.forEach(
-        (service, row) ->
-            System.out.printf(
-                "%-12s %,9d %,9d %,9d %,12d%n", service, row[0], row[1], row[2], row[BYTES] >> 20));
+    rows.forEach((service, row) ->
+        System.out.printf(
+            "%-12s %,9d %,9d %,9d %,12d%n", service, row[0], row[1], row[2], row[BYTES] >> 20));
     events.forEach((event, times) -> System.out.printf("%,6d  %s%n", times, event));
     failures.stream().limit(40).forEach(problem -> System.out.println("FAILED: " + problem));
   }

@@ -203,16 +203,15 @@ final class Visit {
   /** Writes on another thread, in uneven pieces, so that a stalled reader meets back-pressure. */
   private Future<?> send(Socket socket, byte[] head, int from, int length, boolean end) {
     Random sizes = new Random(random.nextLong());
-    return Soak.THREADS.submit(
-        () -> {
-          socket.getOutputStream().write(head);
-          for (int done = 0, count; done < length; done += count) {
-            count = Math.min(length - done, 1 + sizes.nextInt(1 << sizes.nextInt(19)));
-            socket.getOutputStream().write(data, from + done, count);
-          }
-          if (end) socket.shutdownOutput();
-          return null;
-        });
+    return Soak.THREADS.submit(() -> {
+      socket.getOutputStream().write(head);
+      for (int done = 0, count; done < length; done += count) {
+        count = Math.min(length - done, 1 + sizes.nextInt(1 << sizes.nextInt(19)));
+        socket.getOutputStream().write(data, from + done, count);
+      }
+      if (end) socket.shutdownOutput();
+      return null;
+    });
   }
 
   /** Reads and checks a slice, and returns false if the client chose to walk away from it. */

@@ -32,9 +32,8 @@ public final class Rig implements AutoCloseable {
           LoopGroup.start(
               1,
               loop ->
-                  loop.onError(
-                      (problem, cause) ->
-                          reports.add(problem + (cause == null ? "" : ": " + cause))));
+                  loop.onError((problem, cause) ->
+                      reports.add(problem + (cause == null ? "" : ": " + cause))));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

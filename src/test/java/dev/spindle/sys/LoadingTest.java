@@ -1,7 +1,6 @@
 package dev.spindle.sys;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.spindle.Probes;
 import dev.spindle.dist.Symbols;
@@ -169,7 +168,6 @@ class LoadingTest {
 
   @Test
   void deniedNativeAccessNamesTheFlag() throws Exception {
-    assumeTrue(Runtime.version().feature() >= 24, "only JDK 24 and later can deny it");
     assertRefuses(
         onModulePath("--illegal-native-access=deny"),
         "start java with --enable-native-access=dev.spindle");

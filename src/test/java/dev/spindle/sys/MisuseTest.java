@@ -2,9 +2,9 @@ package dev.spindle.sys;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.spindle.Probes;
+import java.lang.foreign.Arena;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -51,14 +51,10 @@ class MisuseTest {
 
   @Test
   void memoryThatIsFreedAfterItWasAddedIsNotSent() throws Exception {
-    assumeTrue(Runtime.version().feature() >= 22, "arenas need JDK 22");
-    Class<?> arenas = Class.forName("java.lang.foreign.Arena");
     SendBatch batch = new SendBatch();
     Memory freed;
-    try (AutoCloseable arena = (AutoCloseable) arenas.getMethod("ofConfined").invoke(null)) {
-      Object segment = arenas.getMethod("allocate", long.class).invoke(arena, 64);
-      Class<?> segments = Class.forName("java.lang.foreign.MemorySegment");
-      freed = Memory.of((ByteBuffer) segments.getMethod("asByteBuffer").invoke(segment));
+    try (Arena arena = Arena.ofConfined()) {
+      freed = Memory.of(arena.allocate(64).asByteBuffer());
       message.add(freed, 0, 64);
       batch.add(new Envelope(), freed, 0, 64, 64, new int[0]);
     }
@@ -75,7 +71,7 @@ class MisuseTest {
     List<Memory> neighbours = new ArrayList<>();
     for (int size : new int[] {1, 4095, 4097, 1, 4096, 1}) {
       neighbours.add(Memory.allocate(size));
-      neighbours.get(neighbours.size() - 1).buffer().put(0, (byte) 7);
+      neighbours.getLast().buffer().put(0, (byte) 7);
     }
     for (Memory each : neighbours) {
       Memory.of(each.buffer()).discard();
@@ -110,17 +106,16 @@ class MisuseTest {
     passThreeDescriptors();
     assertThatThrownBy(() -> message.recv(far, memory, 0, 1, null))
         .isInstanceOf(NullPointerException.class);
-    assertThatThrownBy(
-            () ->
-                message.recv(
-                    far,
-                    memory,
-                    0,
-                    1,
-                    fd -> {
-                      Descriptors.close(fd);
-                      throw new ArithmeticException();
-                    }))
+    assertThatThrownBy(() ->
+            message.recv(
+                far,
+                memory,
+                0,
+                1,
+                fd -> {
+                  Descriptors.close(fd);
+                  throw new ArithmeticException();
+                }))
         .isInstanceOf(ArithmeticException.class);
     assertThat(before).containsAllEntriesOf(Probes.descriptors());
   }

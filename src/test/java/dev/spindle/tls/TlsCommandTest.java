@@ -17,8 +17,6 @@ import javax.net.ssl.SSLSocket;
 import org.conscrypt.Conscrypt;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The commands' TLS options. */
@@ -104,7 +102,6 @@ class TlsCommandTest {
   }
 
   @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
   void aFiberEchoesOverTls() throws Exception {
     byte[] upload = Rig.randomBytes(2_000_000);
     String serve = "echo --style fiber --listen 0 --tls-cert @local.pem --tls-key @local.key";

@@ -240,11 +240,10 @@ class TlsHandshakeTest {
     Net.Pair far = Net.pair(loop, Options.DEFAULT);
     far.client().handle((c, in) -> near.server().write(in));
     near.server()
-        .handle(
-            (c, in) -> {
-              far.client().write(in, 1);
-              c.await(CompletableFuture.completedFuture(0), unused -> {});
-            });
+        .handle((c, in) -> {
+          far.client().write(in, 1);
+          c.await(CompletableFuture.completedFuture(0), _ -> {});
+        });
     TlsContext accepting = server().build();
     TlsContext connecting = client().build();
     Tls.server(Tls.server(far.server(), accepting), accepting).handle(Connection::write);
@@ -262,11 +261,10 @@ class TlsHandshakeTest {
     Net.Pair plain = Net.pair(loop, Options.DEFAULT);
     plain
         .server()
-        .handle(
-            (c, in) -> {
-              in.skip("STARTTLS".length());
-              Tls.server(c, accepting).handle(Connection::write);
-            });
+        .handle((c, in) -> {
+          in.skip("STARTTLS".length());
+          Tls.server(c, accepting).handle(Connection::write);
+        });
     plain.client().write("STARTTLS");
     Connection secure = Tls.client(plain.client(), client().build(), "localhost");
     secure.handle(client = new Recorder());
@@ -323,7 +321,7 @@ class TlsHandshakeTest {
     until("it is open", () -> server.events.contains("open") && client.events.contains("open"));
     CompletableFuture<String> reply = new CompletableFuture<>();
     answering.await(reply, answering::write);
-    asking.await(reply, unused -> {});
+    asking.await(reply, _ -> {});
     for (int i = 0; i < 60; i++) {
       skippedNanos += Duration.ofSeconds(5).toNanos();
       loop.step();

@@ -103,14 +103,13 @@ class TlsSocketTest {
     Monitor monitor = Monitor.of(rig.loop());
     // Sent while the loop is held, so that one read takes them all out of the kernel.
     long before =
-        rig.call(
-            () -> {
-              latest.pause();
-              for (String record : new String[] {"one", "two", "xy"}) {
-                socket.getOutputStream().write(record.getBytes(UTF_8));
-              }
-              return monitor.counters().bytesIn();
-            });
+        rig.call(() -> {
+          latest.pause();
+          for (String record : new String[] {"one", "two", "xy"}) {
+            socket.getOutputStream().write(record.getBytes(UTF_8));
+          }
+          return monitor.counters().bytesIn();
+        });
     Await.until("the records are read", () -> monitor.counters().bytesIn() > before);
     rig.run(latest::resume);
     assertThat(socket.getInputStream().readNBytes(8)).asString().isEqualTo("onetwoxy");
@@ -155,15 +154,14 @@ class TlsSocketTest {
   }
 
   private void greetAndClose(Function<Connection, String> greeting) throws Exception {
-    serve(
-        () ->
-            new Recorder() {
-              @Override
-              public void onOpen(Connection c) {
-                c.write(greeting.apply(c));
-                c.close();
-              }
-            });
+    serve(() ->
+        new Recorder() {
+          @Override
+          public void onOpen(Connection c) {
+            c.write(greeting.apply(c));
+            c.close();
+          }
+        });
   }
 
   @Test
@@ -236,15 +234,14 @@ class TlsSocketTest {
   void onCloseWaitsUntilTheCiphertextHasLeft() throws Exception {
     byte[] reply = Rig.randomBytes(3_000_000);
     CompletableFuture<Void> stopped = new CompletableFuture<>();
-    serve(
-        () ->
-            new Echo() {
-              @Override
-              public void onData(Connection c, Input in) {
-                in.skip(in.size());
-                c.write(reply);
-              }
-            });
+    serve(() ->
+        new Echo() {
+          @Override
+          public void onData(Connection c, Input in) {
+            in.skip(in.size());
+            c.write(reply);
+          }
+        });
     SSLSocket socket = connect(Pki.jdk(version));
     socket.getOutputStream().write('?');
     socket.shutdownOutput();
@@ -258,11 +255,10 @@ class TlsSocketTest {
   void aResetIsNoticedWhileBothDirectionsAreFull() throws Exception {
     serve(Echo::new);
     SSLSocket socket = echoing(Pki.jdk(version));
-    Rig.inBackground(
-        () -> {
-          socket.getOutputStream().write(new byte[24 << 20]);
-          return null;
-        });
+    Rig.inBackground(() -> {
+      socket.getOutputStream().write(new byte[24 << 20]);
+      return null;
+    });
     Await.until("the echo is full", () -> !rig.call(latest::isWritable));
     raw.setSoLinger(true, 0);
     raw.close();
@@ -281,15 +277,14 @@ class TlsSocketTest {
 
   @Test
   void curlAndOpensslTakeAReplyThatEndsWithTheConnection() throws Exception {
-    serve(
-        () ->
-            new Recorder() {
-              @Override
-              public void onData(Connection c, Input in) {
-                c.write("HTTP/1.0 200 OK\r\n\r\nhello");
-                c.close();
-              }
-            });
+    serve(() ->
+        new Recorder() {
+          @Override
+          public void onData(Connection c, Input in) {
+            c.write("HTTP/1.0 200 OK\r\n\r\nhello");
+            c.close();
+          }
+        });
     String root = Pki.root().toString();
     String address = listener.address().toString();
     try (Child curl =

@@ -133,12 +133,11 @@ class EchoAndClientTest {
         Probes.assertEchoes(rude);
         rude.setSoLinger(true, 0);
       }
-      Rig.inBackground(
-          () -> {
-            client.getOutputStream().write(bytes);
-            client.shutdownOutput();
-            return null;
-          });
+      Rig.inBackground(() -> {
+        client.getOutputStream().write(bytes);
+        client.shutdownOutput();
+        return null;
+      });
       assertThat(Arrays.mismatch(client.getInputStream().readAllBytes(), bytes)).isEqualTo(-1);
     }
   }

@@ -1,7 +1,6 @@
 package dev.spindle.tools;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.spindle.Probes;
 import dev.spindle.support.Await;
@@ -24,8 +23,6 @@ import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -216,13 +213,6 @@ class ModelsTest {
     assertFails("model " + arguments + " --listen 0", complaint);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"virtual-threads", "fibers"})
-  @EnabledForJreRange(max = JRE.JAVA_20)
-  void anOldJdkIsToldWhichItNeeds(String name) throws Exception {
-    assertFails("model " + name + " --listen 0", "need JDK 21 or later");
-  }
-
   @Test
   void theModelsLibraryIsInTheToolsJarOnly() throws Exception {
     String entry = "META-INF/native/" + System.getProperty("os.arch") + "/libspindle-models.so";
@@ -234,8 +224,6 @@ class ModelsTest {
   }
 
   private static Child model(String name, String... options) throws IOException {
-    boolean virtual = name.equals("virtual-threads") || name.equals("fibers");
-    assumeTrue(!virtual || Runtime.version().feature() >= 21);
     return Child.tool(
         Stream.concat(Stream.of("model", name, "--listen", "0"), Stream.of(options))
             .toArray(String[]::new));

@@ -17,11 +17,9 @@ final class ChatCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     server.hosting.requireOneProcess("room");
     Broadcast room = new Broadcast();
-    return server.run(
-        client -> {
-          room.subscribe(client);
-          client.handle(
-              Decoder.lines(MAX_LINE_BYTES).handler((c, line) -> room.publish(line + "\n")));
-        });
+    return server.run(client -> {
+      room.subscribe(client);
+      client.handle(Decoder.lines(MAX_LINE_BYTES).handler((c, line) -> room.publish(line + "\n")));
+    });
   }
 }

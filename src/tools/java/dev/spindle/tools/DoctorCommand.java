@@ -24,7 +24,6 @@ import picocli.CommandLine.ExitCode;
 final class DoctorCommand implements Callable<Integer> {
   private static final int ENOUGH_DESCRIPTORS = 65_536;
   private static final int ENOUGH_BACKLOG = 4096;
-  private static final int FIRST_JDK_WITHOUT_PINNING = 24;
 
   private enum Grade {
     OK,
@@ -113,10 +112,7 @@ final class DoctorCommand implements Callable<Integer> {
     } catch (UnsupportedOperationException e) {
       return new Finding(Grade.WARN, "unavailable", e.getMessage() + "; the rest of Spindle works");
     }
-    return Finding.of(
-        "available",
-        Runtime.version().feature() >= FIRST_JDK_WITHOUT_PINNING,
-        "one that blocks inside synchronized holds its loop, but not from JDK 24 on");
+    return Finding.ok("available");
   }
 
   /** The JVM has already raised its soft limit to the hard one. */

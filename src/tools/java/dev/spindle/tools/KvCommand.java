@@ -17,10 +17,9 @@ final class KvCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     server.hosting.requireOneProcess("keys");
     Store store = new Store(Runtime.getRuntime().maxMemory() / 2);
-    return server.run(
-        client -> {
-          store.sweepOn(client.loop());
-          client.handle(new Session(store));
-        });
+    return server.run(client -> {
+      store.sweepOn(client.loop());
+      client.handle(new Session(store));
+    });
   }
 }

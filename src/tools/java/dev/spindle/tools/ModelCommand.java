@@ -44,7 +44,7 @@ final class ModelCommand implements Callable<Integer> {
     void serve(Address address) throws IOException;
   }
 
-  @Parameters(paramLabel = "NAME", description = NAMES + ". The last two need JDK 21.")
+  @Parameters(paramLabel = "NAME", description = NAMES + ".")
   String name = "";
 
   @Option(

@@ -45,9 +45,9 @@ final class ProxyCommand implements Callable<Integer> {
     InetAddress own;
     InetAddress target;
     try {
-      own = listen.resolve().get(0).toInet().getAddress();
-      target = to.resolve().get(0).toInet().getAddress();
-    } catch (UnknownHostException expected) {
+      own = listen.resolve().getFirst().toInet().getAddress();
+      target = to.resolve().getFirst().toInet().getAddress();
+    } catch (UnknownHostException _) {
       return false; // Listening or connecting says so, and the name may be known by then.
     }
     if (!own.isAnyLocalAddress()) return own.equals(target);

@@ -44,7 +44,7 @@ final class StreamServer {
     return hosting.run(
         Sockets.STREAM,
         (loops, socket) -> {
-          Loop first = loops.get(0);
+          Loop first = loops.getFirst();
           if (context != null) first.execute(() -> context.reloadEvery(first, RENEWAL_CHECK));
           return Net.listen(loops, socket, options, serve)::shutdown;
         });
@@ -56,7 +56,7 @@ final class StreamServer {
       if (clientAuthorities == null) return null;
       throw new IllegalArgumentException("--tls-client-ca needs --tls-cert or --tls-store");
     }
-    TlsContext.Builder builder = TlsContext.server(identities.get(0));
+    TlsContext.Builder builder = TlsContext.server(identities.getFirst());
     identities.stream().skip(1).forEach(builder::identity);
     if (clientAuthorities != null) builder.trust(clientAuthorities);
     return builder.build();

@@ -13,7 +13,7 @@ final class Style {
   @Option(
       names = "--style",
       paramLabel = "STYLE",
-      description = "callback, or fiber, which needs JDK 21. Default: callback.")
+      description = "callback or fiber. Default: callback.")
   Kind kind = Kind.CALLBACK;
 
   /** Returns whether fibers were asked for, and throws if this JDK cannot run them. */

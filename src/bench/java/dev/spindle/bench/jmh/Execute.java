@@ -46,7 +46,7 @@ public class Execute {
   public void start() throws IOException {
     if (loop.equals("spindle")) {
       LoopGroup ours = LoopGroup.start(1);
-      executor = ours.loops().get(0);
+      executor = ours.loops().getFirst();
       group = ours;
     } else {
       var theirs = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());

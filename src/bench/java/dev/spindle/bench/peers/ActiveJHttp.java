@@ -29,7 +29,7 @@ record ActiveJHttp(IStaticLoader files) implements AsyncServlet {
             .build();
     Site.startClock();
     server.listen();
-    Listening.announce(server.getBoundAddresses().get(0));
+    Listening.announce(server.getBoundAddresses().getFirst());
     loop.run();
   }
 

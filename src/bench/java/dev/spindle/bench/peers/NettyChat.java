@@ -24,12 +24,11 @@ final class NettyChat extends BatchHandler {
   public static void main(String[] args) {
     boolean batching = args[0].equals("batch");
     Netty.epoll()
-        .serve(
-            channel -> {
-              MEMBERS.add(channel);
-              var lines = new LineBasedFrameDecoder(MAX_LINE_BYTES, false, true);
-              channel.pipeline().addLast(lines, new NettyChat(batching));
-            });
+        .serve(channel -> {
+          MEMBERS.add(channel);
+          var lines = new LineBasedFrameDecoder(MAX_LINE_BYTES, false, true);
+          channel.pipeline().addLast(lines, new NettyChat(batching));
+        });
   }
 
   @Override

@@ -47,13 +47,12 @@ final class NettyHttp extends BatchHandler {
     HttpDecoderConfig config = new HttpDecoderConfig().setMaxChunkSize(MAX_CHUNK_BYTES);
     Site.startClock();
     Netty.epoll()
-        .serve(
-            c ->
-                c.pipeline()
-                    .addLast(
-                        new HttpResponseEncoder(),
-                        new HttpRequestDecoder(config),
-                        new NettyHttp(root)));
+        .serve(c ->
+            c.pipeline()
+                .addLast(
+                    new HttpResponseEncoder(),
+                    new HttpRequestDecoder(config),
+                    new NettyHttp(root)));
   }
 
   @Override

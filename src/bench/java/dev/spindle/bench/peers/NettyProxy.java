@@ -36,14 +36,13 @@ final class NettyProxy extends BatchHandler {
             .handler(new NettyProxy(front))
             .connect(backend);
     front.pipeline().addLast(new NettyProxy(connecting.channel()));
-    connecting.addListener(
-        result -> {
-          if (result.isSuccess()) {
-            front.config().setAutoRead(true);
-          } else {
-            close(front);
-          }
-        });
+    connecting.addListener(result -> {
+      if (result.isSuccess()) {
+        front.config().setAutoRead(true);
+      } else {
+        close(front);
+      }
+    });
   }
 
   @Override

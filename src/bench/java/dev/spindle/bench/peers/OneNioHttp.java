@@ -55,6 +55,7 @@ final class OneNioHttp extends HttpServer {
     }
   }
 
+  @SuppressWarnings("ReferenceEquality") // Each second has an array of its own.
   private Response dated(Response response) {
     if (date != Site.date()) {
       date = Site.date();

@@ -14,13 +14,13 @@ import java.util.concurrent.Executors;
 final class ThreadGateway {
   private ThreadGateway() {}
 
-  public static void main(String[] args) throws IOException, ReflectiveOperationException {
+  public static void main(String[] args) throws IOException {
     int port = Integer.parseInt(args[1]);
     Executor threads =
         switch (args[0]) {
           case "fixed-pool" -> Executors.newFixedThreadPool(Integer.parseInt(args[2]));
           case "cached-pool" -> Executors.newCachedThreadPool();
-          case "virtual-threads" -> VirtualThreadEcho.virtualThreads();
+          case "virtual-threads" -> Executors.newVirtualThreadPerTaskExecutor();
           default -> throw new IllegalArgumentException("no executor is called " + args[0]);
         };
     try (ServerSocket listener = new ServerSocket()) {

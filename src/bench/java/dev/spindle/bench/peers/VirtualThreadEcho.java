@@ -8,15 +8,15 @@ import java.net.Socket;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 
-/** Echo with one of the JDK's virtual threads on each {@link Socket}. It needs JDK 21. */
+/** Echo with one of the JDK's virtual threads on each {@link Socket}. */
 final class VirtualThreadEcho {
   /** Small, because an idle connection keeps its buffer. */
   private static final int BUFFER_BYTES = 1024;
 
   private VirtualThreadEcho() {}
 
-  public static void main(String[] args) throws IOException, ReflectiveOperationException {
-    Executor threads = virtualThreads();
+  public static void main(String[] args) throws IOException {
+    Executor threads = Executors.newVirtualThreadPerTaskExecutor();
     try (ServerSocket listener = new ServerSocket()) {
       listener.bind(Listening.ANY_PORT, Listening.BACKLOG);
       Listening.announce(listener.getLocalSocketAddress());
@@ -25,10 +25,6 @@ final class VirtualThreadEcho {
         threads.execute(() -> echo(socket));
       }
     }
-  }
-
-  static Executor virtualThreads() throws ReflectiveOperationException {
-    return (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
   }
 
   private static void echo(Socket socket) {

@@ -153,7 +153,7 @@ final class Watchdog {
       boolean warmingUp = byDefault && System.nanoTime() - STARTED_AT < WARM_UP_NANOS;
       if ((warmingUp ? timeInOnePlace(seenNanos) : blockedNanos) >= threshold) report();
     }
-    return Math.max(MIN_REST_NANOS, Math.min(threshold / LOOKS_PER_THRESHOLD, MAX_REST_NANOS));
+    return Math.clamp(threshold / LOOKS_PER_THRESHOLD, MIN_REST_NANOS, MAX_REST_NANOS);
   }
 
   /** Tells code that is stuck from code that is cold, whose stack keeps changing. */

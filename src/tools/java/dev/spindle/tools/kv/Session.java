@@ -159,7 +159,7 @@ public final class Session implements Handler {
     try {
       long value = Long.parseLong(text(digits));
       if (Long.toString(value).length() == digits.length) return value;
-    } catch (NumberFormatException expected) {
+    } catch (NumberFormatException _) {
       // Refused below.
     }
     throw new Refusal("ERR value is not an integer or out of range");

@@ -18,7 +18,7 @@ import java.io.IOException;
 public final class FiberPerConnection {
   private FiberPerConnection() {}
 
-  /** Returns what a listener does with each connection, or throws before JDK 21. */
+  /** Returns what a listener does with each connection, or throws if fibers cannot run. */
   public static Callback<Connection> onAccept() {
     Fibers.checkSupported();
     return connection -> Fibers.serve(connection, FiberPerConnection::echo);

@@ -37,10 +37,9 @@ public final class Select {
 
       Calls.select(highest + 1, readable, writable);
 
-      clients.removeIf(
-          client ->
-              (isSet(readable, client.fd) || isSet(writable, client.fd))
-                  && client.step() == Client.Step.CLOSED);
+      clients.removeIf(client ->
+          (isSet(readable, client.fd) || isSet(writable, client.fd))
+              && client.step() == Client.Step.CLOSED);
       if (!isSet(readable, door.fd)) continue;
       for (int fd; (fd = door.accept()) != Door.NOBODY; ) {
         if (fd < setSize) clients.add(new Client(fd));

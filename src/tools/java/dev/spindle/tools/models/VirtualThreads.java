@@ -26,13 +26,13 @@ public final class VirtualThreads {
   private VirtualThreads() {}
 
   public static void serve(Address address) throws IOException {
-    Executor threads = virtualThreads();
+    Executor threads = Executors.newVirtualThreadPerTaskExecutor();
     if (address.family() == Address.Family.UNIX) {
       throw new IllegalArgumentException("virtual-threads listens on TCP only, not on " + address);
     }
     try (ServerSocket listener = new ServerSocket()) {
       try {
-        listener.bind(address.resolve().get(0).toInet(), Integer.MAX_VALUE);
+        listener.bind(address.resolve().getFirst().toInet(), Integer.MAX_VALUE);
       } catch (IOException e) {
         throw new IOException("cannot listen on " + address + ": " + e.getMessage(), e);
       }
@@ -82,15 +82,5 @@ public final class VirtualThreads {
             },
             threads)
         .join();
-  }
-
-  /** By reflection, because this is compiled for JDK 17. */
-  private static Executor virtualThreads() {
-    try {
-      return (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-    } catch (ReflectiveOperationException e) {
-      throw new UnsupportedOperationException(
-          "virtual threads need JDK 21 or later, and this is " + Runtime.version().feature(), e);
-    }
   }
 }
