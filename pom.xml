@@ -136,7 +136,6 @@
             <!-- Linking invokedynamic concatenation would add tens of milliseconds to start-up. -->
             <arg>-XDstringConcat=inline</arg>
             <arg>-XDcompilePolicy=simple</arg>
-            <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
             <arg>--should-stop=ifError=FLOW</arg>
             <arg>${javac.lint}</arg>
             <arg>${javac.plugin}</arg>
