@@ -74,6 +74,7 @@ public final class Net {
             "cannot listen on " + socket.address() + ": it is not a stream socket");
       }
       Objects.requireNonNull(onAccept);
+      if (loops.isEmpty()) throw new IllegalArgumentException("a listener needs at least one loop");
       Origin origin = Pulse.origin(loops.getFirst(), "listener");
       return new Listener(loops, socket, options, Witness.traced(origin, onAccept));
     } catch (IOException | RuntimeException e) {

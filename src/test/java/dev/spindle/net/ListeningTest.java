@@ -197,4 +197,12 @@ class ListeningTest extends SteppedSockets {
     assertThat(closed(recorder).reason()).isEqualTo(CloseReason.BROKEN);
     assertThat(recorder.text()).isEqualTo("too busy");
   }
+
+  @Test
+  void anEmptyListOfLoopsIsRefusedAndTheSocketClosed() throws Exception {
+    BoundSocket socket = BoundSocket.bind(Address.loopback(0), Sockets.STREAM, Options.DEFAULT);
+    assertThatThrownBy(() -> Net.listen(List.of(), socket, Options.DEFAULT, Connection::close))
+        .hasMessage("a listener needs at least one loop");
+    assertThatThrownBy(socket::descriptor).hasMessageEndingWith("is closed");
+  }
 }
