@@ -1,68 +1,96 @@
 package dev.spindle.loop;
 
 import dev.spindle.loop.hook.Errand;
-import java.util.ArrayDeque;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks that any thread hands to a loop. Producers fill one queue while the loop empties
- * another, so the loop takes the lock once a batch and nothing is allocated for a task.
+ * The tasks that any thread hands to a loop. Each is pushed on a stack with one compare-and-set, so
+ * no caller waits for a lock. The loop takes the whole stack at once, and turns it over.
  */
 final class Tasks {
   private static final int LIMIT = 1 << 20;
   private static final int PER_TURN = 4096;
 
-  private final Waker waker;
-  private ArrayDeque<Runnable> incoming = new ArrayDeque<>();
-  private boolean closed;
-  private volatile boolean hasIncoming;
+  private static final class Node {
+    final Runnable task;
+    @Nullable Node next;
 
-  private ArrayDeque<Runnable> batch = new ArrayDeque<>();
-  private boolean batchIsLarge;
+    /** How many tasks the stack held with this one on top. */
+    int height;
+
+    Node(Runnable task) {
+      this.task = task;
+    }
+  }
+
+  private static final Node CLOSED = new Node(() -> {});
+
+  private final Waker waker;
+
+  /** Newest first, or {@link #CLOSED}. */
+  private final AtomicReference<@Nullable Node> incoming = new AtomicReference<>();
+
+  /** Oldest first. The loop's thread only. */
+  private @Nullable Node batch;
 
   Tasks(Waker waker) {
     this.waker = waker;
   }
 
   void add(Runnable task) {
-    synchronized (this) {
-      if (closed) throw new RejectedExecutionException("the loop is closed");
-      int waiting = incoming.size();
-      if (waiting >= LIMIT && !(task instanceof Errand)) {
+    Node node = new Node(task);
+    Node top;
+    do {
+      top = incoming.get();
+      if (top == CLOSED) throw new RejectedExecutionException("the loop is closed");
+      node.next = top;
+      node.height = top == null ? 1 : top.height + 1;
+      if (node.height > LIMIT && !(task instanceof Errand)) {
         throw new RejectedExecutionException(
             LIMIT + " tasks are waiting for the loop; it is blocked, or they come too fast");
       }
-      incoming.add(task);
-      if (waiting > 0) return;
-      hasIncoming = true;
-    }
-    waker.wake();
+    } while (!incoming.compareAndSet(top, node));
+    if (top == null) waker.wake();
   }
 
   boolean isPending() {
-    return hasIncoming || !batch.isEmpty();
+    Node top = incoming.get();
+    return batch != null || (top != null && top != CLOSED);
   }
 
   void run(Loop loop) {
-    if (batch.isEmpty()) {
-      if (!hasIncoming) return;
-      swap();
+    if (!isPending()) return;
+    // Callers of add read this object, and a store for each task would take it from them.
+    Node rest = batch == null ? reversed(incoming.getAndSet(null), null) : batch;
+    try {
+      for (int left = PER_TURN; left > 0 && rest != null; left--) {
+        Node node = rest;
+        rest = node.next;
+        // A node that has reached the old generation would keep all the later ones alive.
+        node.next = null;
+        loop.guard("a task", node.task);
+      }
+    } finally {
+      batch = rest;
     }
-    for (int left = Math.min(batch.size(), PER_TURN); left > 0; left--) {
-      loop.guard("a task", batch.remove());
-    }
-    if (batchIsLarge && batch.isEmpty()) batch = new ArrayDeque<>();
   }
 
-  private synchronized void swap() {
-    ArrayDeque<Runnable> emptied = batch;
-    batch = incoming;
-    incoming = emptied;
-    hasIncoming = false;
-    batchIsLarge = batch.size() > 16 * PER_TURN;
+  /** Refuses further tasks. Those already accepted stay pending, in order. */
+  void close() {
+    Node last = incoming.getAndSet(CLOSED);
+    if (last != CLOSED) batch = reversed(reversed(batch, null), reversed(last, null));
   }
 
-  synchronized void close() {
-    closed = true;
+  /** Returns a list turned over, and followed by a tail. */
+  private static @Nullable Node reversed(@Nullable Node list, @Nullable Node tail) {
+    Node first = tail;
+    for (Node node = list, next; node != null; node = next) {
+      next = node.next;
+      node.next = first;
+      first = node;
+    }
+    return first;
   }
 }

@@ -149,6 +149,19 @@ class LoopTest {
   }
 
   @Test
+  void closingRunsAHalfDoneBatchBeforeTheTasksThatCameLater() throws Exception {
+    List<Integer> ran = new ArrayList<>();
+    List<Integer> given = IntStream.range(0, 10_000).boxed().toList();
+    try (Loop loop = Loop.open()) {
+      given.subList(0, 9_000).forEach(each -> loop.execute(() -> ran.add(each)));
+      loop.step();
+      assertThat(ran).hasSizeBetween(1, 8_999);
+      given.subList(9_000, 10_000).forEach(each -> loop.execute(() -> ran.add(each)));
+    }
+    assertThat(ran).isEqualTo(given);
+  }
+
+  @Test
   void executeRacingWithCloseWritesToNoOtherFileAndLosesNoTask(@TempDir Path folder)
       throws Exception {
     File bystander = folder.resolve("bystander").toFile();
