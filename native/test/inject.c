@@ -28,6 +28,9 @@
 #ifndef SYS_epoll_pwait2
 #define SYS_epoll_pwait2 441
 #endif
+#ifndef SYS_openat2
+#define SYS_openat2 437
+#endif
 
 enum { MAX_RULES = 32 };
 
@@ -119,6 +122,8 @@ static struct fault {
     FAULT(socket, ENOMEM, 20, CUTS),
     FAULT(pipe2, EMFILE, 2, PASSES),
     FAULT(read, SHORT, 2, PASSES),
+    FAULT(openat2, EAGAIN, 2, PASSES),
+    FAULT(openat2, ENOSYS, 1, PASSES),
     FAULT(open, EINTR, 4, PASSES),
     FAULT(open, EMFILE, 6, CUTS),
     FAULT(pread, EINTR, 4, PASSES),
@@ -332,6 +337,7 @@ long syscall(long number, ...) {
   if (number == SYS_sendto && FAILS_ON(send, fd, &third)) return -1;
   if (number == SYS_recvfrom && FAILS_ON(recv, fd, &third)) return -1;
   if (number == SYS_epoll_pwait2 && FAILS(epoll_pwait2)) return failed_wait();
+  if (number == SYS_openat2 && FAILS(openat2)) return -1;
   long result = REAL(syscall)(number, args[0], args[1], third, args[3], args[4], args[5]);
   return number == SYS_epoll_pwait2 ? hide_hangups(args[1], result) : result;
 }
