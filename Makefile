@@ -2,7 +2,7 @@
 
 MVN = mvn -B -ntp
 # One JDK builds and runs everything: JAVA_HOME, or else the one on the PATH.
-JAVA_HOME := $(or $(JAVA_HOME),$(shell readlink -f "$$(command -v javac)" | sed 's,/bin/javac$$,,'))
+JAVA_HOME := $(or $(JAVA_HOME),$(shell java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java.home = //p'))
 export JAVA_HOME
 JAVA = "$(JAVA_HOME)/bin/java"
 C_FILES = $(shell find native -name '*.[ch]')
@@ -56,7 +56,8 @@ mutate:
 	$(MAKE) test ONLY=Mutations
 
 # The libonenio.so in one-nio's jar needs glibc 2.38, so the benchmarks build it from its sources, with its own options.
-target/one-nio/libonenio.so:
+target/one-nio/libonenio.so: Makefile
+	rm -rf $(@D)
 	$(MVN) -q -Pbench dependency:unpack -Dartifact=ru.odnoklassniki:one-nio:2.3.0:jar:sources -DoutputDirectory=$(@D)/src -Dmdep.overWriteReleases
 	gcc -D_GNU_SOURCE -O3 -fno-omit-frame-pointer -momit-leaf-frame-pointer -w -fPIC -shared "-I$(JAVA_HOME)/include" "-I$(JAVA_HOME)/include/linux" -o $@ $(@D)/src/one/nio/*/native/*.c -ldl -lrt
 
@@ -84,6 +85,6 @@ clean:
 
 prerequisites:
 	@test "$$(uname -s)" = Linux || { echo "Spindle needs Linux" >&2; exit 1; }
-	@test -n "$(JAVA_HOME)" || { echo "Spindle needs JDK 25 or later, and found none: install one or set JAVA_HOME" >&2; exit 1; }
+	@test -x "$(JAVA_HOME)/bin/javac" || { echo "Spindle needs JDK 25 or later, and found none: install one or set JAVA_HOME" >&2; exit 1; }
 	@command -v mvn >/dev/null || { echo "Spindle needs Maven, and mvn is not on the PATH" >&2; exit 1; }
 	@command -v gcc >/dev/null || { echo "Spindle needs gcc, and it is not on the PATH" >&2; exit 1; }

@@ -27,7 +27,7 @@ class HttpClientsTest {
   private static final byte[] CONTENT = Rig.randomBytes(3 << 20);
   private static final List<Child> SERVERS = new ArrayList<>();
 
-  /** One for each style that this JDK has. */
+  /** One for each style. */
   private static final List<String> URLS = new ArrayList<>();
 
   @TempDir static Path root;
