@@ -56,9 +56,9 @@ mutate:
 	$(MAKE) test ONLY=Mutations
 
 # The libonenio.so in one-nio's jar needs glibc 2.38, so the benchmarks build it from its sources, with its own options.
-target/one-nio/libonenio.so: Makefile
+target/one-nio/libonenio.so: pom.xml
 	rm -rf $(@D)
-	$(MVN) -q -Pbench dependency:unpack -Dartifact=ru.odnoklassniki:one-nio:2.3.0:jar:sources -DoutputDirectory=$(@D)/src -Dmdep.overWriteReleases
+	$(MVN) -q -Pbench dependency:unpack-dependencies -DincludeArtifactIds=one-nio -Dclassifier=sources -DoutputDirectory=$(@D)/src -Dmdep.overWriteReleases
 	gcc -D_GNU_SOURCE -O3 -fno-omit-frame-pointer -momit-leaf-frame-pointer -w -fPIC -shared "-I$(JAVA_HOME)/include" "-I$(JAVA_HOME)/include/linux" -o $@ $(@D)/src/one/nio/*/native/*.c -ldl -lrt
 
 # The harness does without the optimizing compiler, which would take milliseconds from a server's core.
